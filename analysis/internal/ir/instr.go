@@ -1,0 +1,154 @@
+package ir
+
+import "math"
+
+// Operand is a register of the current frame or, if negative, Program.Constants[^operand].
+type Operand int32
+
+// None stands in an operand that an instruction does not use.
+const None Operand = math.MaxInt32
+
+// IsRegister reports whether the operand is neither a constant nor None.
+func (o Operand) IsRegister() bool { return o >= 0 && o != None }
+
+// Instr is one instruction. Integers are kept zero-extended to 64 bits. An instruction reads all
+// its operands before it writes Dst, so Dst may be one of them.
+type Instr struct {
+	Op           Op
+	Width        uint8 // in bits: of the operands of a comparison, of the value in memory, else of the result
+	From         uint8 // in bits: of the operand of a conversion, or of the index of Index
+	Order        Ordering
+	Site         SiteID
+	Dst, A, B, C Operand
+	Imm          int64
+}
+
+// Op is an instruction's operation.
+type Op uint8
+
+// The operations. Targets are indices into Function.Code.
+const (
+	Move  Op = iota // Dst = A
+	Undef           // Dst = the value of uninitialized Locals[Imm], or of no variable if Imm < 0
+
+	Add // Dst = A op B. On Add, Sub and Mul, Imm is Signed where C leaves overflow undefined
+	Sub
+	Mul
+	UDiv
+	SDiv
+	URem
+	SRem
+	Shl
+	LShr
+	AShr
+	And
+	Or
+	Xor
+
+	Eq // Dst = A op B, one bit wide; pointers compare as integers
+	Ne
+	Ult
+	Ule
+	Slt
+	Sle
+
+	Resize // Dst = A, truncated or zero-extended; also casts between pointers and integers
+	SExt
+	Select // Dst = C ? A : B
+
+	FAdd // Width is 32 or 64
+	FSub
+	FMul
+	FDiv
+	FRem
+	FCompare    // Dst = whether the relation of A to B is in the FloatRelation set Imm
+	FResize     // float to float
+	FloatToInt  // Imm is Signed or 0
+	IntToFloat  // Imm is Signed or 0
+	Offset      // Dst = A + Imm, in A's object
+	Index       // Dst = A + signed(B)*Imm, in A's object
+	ThreadLocal // Dst = the address of this thread's Globals[Imm]
+
+	Load         // Dst = *A; Imm is IsPointer or 0
+	Store        // *A = B; Imm is IsPointer or 0
+	Update       // Dst = *A; *A = Dst op B, atomically; Imm is an UpdateOp
+	CompareSwap  // Dst = *A; if Dst == B, *A = C, atomically; Imm is the Ordering on failure
+	Fence        // with Order
+	Copy         // memmove(A, B, C); C is pointer-sized; Imm is the alignment
+	Fill         // memset(A, B, C); B is one byte; C and Imm are as for Copy
+	Alloca       // Dst = the address of a new stack object of A bytes, for Locals[Imm]; A is pointer-sized
+	StackSave    // Dst = a mark for StackRestore
+	StackRestore // frees the stack objects made since the mark A
+	VaStart      // initializes the va_list at A
+
+	Jump        // to Imm
+	Branch      // on the bit A, to the Targets
+	Switch      // on A, by Switches[Imm]
+	Loop        // every cycle of the control flow passes through one; its live registers are Loops[Imm]
+	Call        // Calls[Imm]; A is the pointer if the call is Indirect
+	Return      // A, B and C are the results, as far as there are any
+	Unreachable // undefined behaviour
+	Unsupported // Notes[Imm] names something that Heddle cannot run
+)
+
+// Values of Instr.Imm.
+const (
+	Signed    = 1
+	IsPointer = 1
+)
+
+// FloatRelation is a set of the ways in which two floats can relate.
+type FloatRelation = int64
+
+// The members of a FloatRelation.
+const (
+	FloatEqual FloatRelation = 1 << iota
+	FloatGreater
+	FloatLess
+	FloatUnordered
+)
+
+// UpdateOp is the operation of an Update instruction.
+type UpdateOp = int64
+
+// The atomic updates.
+const (
+	UpdateSwap UpdateOp = iota
+	UpdateAdd
+	UpdateSub
+	UpdateAnd
+	UpdateNand
+	UpdateOr
+	UpdateXor
+	UpdateMax
+	UpdateMin
+	UpdateUMax
+	UpdateUMin
+	UpdateFAdd
+	UpdateFSub
+)
+
+// Ordering is a C11 memory order, or Plain for an access that is not atomic.
+type Ordering uint8
+
+// The memory orders.
+const (
+	Plain Ordering = iota
+	Relaxed
+	Acquire
+	Release
+	AcquireRelease
+	Sequential
+)
+
+// Acquires reports whether a read with this order synchronizes with a release.
+func (o Ordering) Acquires() bool { return o == Acquire || o >= AcquireRelease }
+
+// Releases reports whether a write with this order publishes what came before it.
+func (o Ordering) Releases() bool { return o >= Release }
+
+// PackTargets makes the Imm of a Branch.
+func PackTargets(ifTrue, ifFalse int32) int64 { return int64(ifTrue) | int64(ifFalse)<<32 }
+
+// Targets returns where a Branch goes.
+func (in *Instr) Targets() (ifTrue, ifFalse int32) { return int32(in.Imm), int32(in.Imm >> 32) }

@@ -1,0 +1,168 @@
+// Package ir is a linked C program as flat register code.
+//
+// A Program is plain data that refers to its parts by index, so it can be stored with a run or
+// sent to a worker. Registers are mutable and hold at most 64 bits: aggregates are spread over
+// several, and a local whose address is never taken is a register that keeps its name.
+package ir
+
+// Indices into a Program's tables.
+type (
+	FuncID   int32
+	GlobalID int32
+	SiteID   int32 // 0 is "nowhere"
+	TypeID   int32 // 0 is void, or unknown
+)
+
+// Program is everything that the machine needs in order to run.
+type Program struct {
+	PointerSize  int // in bytes: 4 or 8
+	Functions    []Function
+	Globals      []Global
+	Constants    []Constant
+	Sites        []Site
+	Types        []Type
+	Constructors []FuncID // run before main, in order
+	Destructors  []FuncID // run at exit, in order
+}
+
+// Site is a place in the source. Instructions that read or write memory say what they touch.
+type Site struct {
+	File         string
+	Line, Column int
+	Function     string
+	Expression   string // the accessed lvalue, such as "acct->balance"; may be empty
+	Type         TypeID // of that lvalue
+}
+
+// Function is a definition or, with no Code, a declaration.
+type Function struct {
+	Name      string // as in the source, so static functions of different files can share one
+	Site      SiteID
+	Library   bool // part of Heddle's C library: what it does is blamed on its caller
+	Params    []Scalar
+	Results   []Scalar
+	Variadic  bool
+	Registers int // the parameters arrive in the first len(Params)
+	Code      []Instr
+	Calls     []CallSite
+	Switches  []SwitchTable
+	Loops     [][]Operand // for each Loop instruction, the registers that are live there
+	Locals    []Local
+	Notes     []string // for each Unsupported instruction, what it stands for
+}
+
+// Local is a variable of a function: either a register, or a stack object made by Alloca.
+type Local struct {
+	Name     string // empty for the compiler's temporaries
+	Site     SiteID
+	Type     TypeID
+	Register Operand // holds the value or, if InMemory, the address; never shared with another value
+	InMemory bool
+	Align    int
+	Private  bool // InMemory, and proved unreachable from other threads and after the return
+}
+
+// Global is a variable with static or thread storage, or a literal.
+type Global struct {
+	Name        string // empty for literals
+	Site        SiteID
+	Type        TypeID
+	Size, Align int64
+	Data        []byte // the first bytes of its initial value; the rest are zero
+	Pointers    []Relocation
+	ReadOnly    bool
+	ThreadLocal bool
+	Undefined   bool // declared, and defined nowhere
+	Library     bool
+}
+
+// Relocation is a pointer inside a global's initial value.
+type Relocation struct {
+	Offset int64
+	Target Constant
+}
+
+// ConstantKind says what a Constant's Bits are relative to.
+type ConstantKind uint8
+
+// The kinds of constant.
+const (
+	Number          ConstantKind = iota
+	GlobalAddress                // of Globals[Index], which is never thread-local
+	FunctionAddress              // of Functions[Index]
+)
+
+// Constant is a number, zero-extended, or an address plus an offset in two's complement.
+type Constant struct {
+	Kind  ConstantKind
+	Index int32
+	Bits  uint64
+}
+
+// Class is the sort of value in a register.
+type Class uint8
+
+// The classes of value. A float is held as its IEEE 754 bits.
+const (
+	Integer Class = iota
+	Pointer
+	Float
+)
+
+// Scalar is the type of one register.
+type Scalar struct {
+	Class Class
+	Width uint8 // in bits
+}
+
+// Indirect is the Callee of a call through a pointer.
+const Indirect FuncID = -1
+
+// CallSite is the operands of a Call instruction.
+type CallSite struct {
+	Callee  FuncID
+	Args    []Argument
+	Results []Result // empty if there is none, or it is unused
+	// Holder and Pointee describe the variable that a returned pointer is first put in. They
+	// give a heap object its name and type.
+	Holder  string
+	Pointee TypeID
+}
+
+// Argument is one register's worth of a call's arguments.
+type Argument struct {
+	Value Operand
+	Scalar
+	// ByValue is the size of the aggregate that Value points to, if it is passed by copy. A callee
+	// copies its named parameters itself, so the machine needs this for variadic ones alone.
+	ByValue    int32
+	Align      int32  // of that aggregate
+	Expression string // for a pointer, what it points to, such as "q->lock"; may be empty
+}
+
+// Result is where one register's worth of a call's result goes.
+type Result struct {
+	Register Operand
+	Scalar
+}
+
+// SwitchTable is the targets of a Switch instruction.
+type SwitchTable struct {
+	Values  []uint64
+	Targets []int32
+	Default int32
+}
+
+// Lookup returns the function with this name, preferring a definition.
+func (p *Program) Lookup(name string) (FuncID, bool) {
+	found := FuncID(-1)
+	for id := range p.Functions {
+		if f := &p.Functions[id]; f.Name == name {
+			if len(f.Code) > 0 {
+				return FuncID(id), true
+			}
+			found = FuncID(id)
+		}
+	}
+	return found, found >= 0
+}

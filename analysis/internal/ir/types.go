@@ -1,0 +1,44 @@
+package ir
+
+// TypeKind is the sort of a source type.
+type TypeKind uint8
+
+// The kinds of type. Typedefs and qualifiers are resolved, and survive only in Type.Name.
+const (
+	VoidType TypeKind = iota
+	SignedType
+	UnsignedType
+	BoolType
+	CharType
+	FloatType
+	EnumType
+	PointerType
+	ArrayType
+	StructType
+	UnionType
+	FunctionType
+)
+
+// Type is a C type, as the debug information gives it.
+type Type struct {
+	Kind    TypeKind
+	Name    string // as a programmer would write it, such as "pthread_mutex_t" or "struct node *"
+	Size    int64  // in bytes; 0 if unknown, as for a variable-length array
+	Element TypeID // of a pointer or an array
+	Fields  []Field
+	Members []Enumerator
+}
+
+// Field is a member of a struct or a union.
+type Field struct {
+	Name      string // empty for an anonymous struct or union
+	Type      TypeID
+	BitOffset int64
+	BitWidth  int // 0 unless it is a bit-field
+}
+
+// Enumerator is a named value of an enum.
+type Enumerator struct {
+	Name  string
+	Value int64
+}

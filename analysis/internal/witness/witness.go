@@ -1,0 +1,56 @@
+// Package witness is the stored form of one execution: its inputs and its schedule.
+//
+// Threads are numbered in the order in which the execution creates them, from 0 for main.
+package witness
+
+// Witness determines an execution up to the end of its schedule.
+type Witness struct {
+	Inputs      []Input `json:"inputs,omitempty"` // any that is missing is 0
+	Schedule    []Turn  `json:"schedule"`
+	Preemptions int     `json:"preemptions"` // switches away from a thread that could have gone on
+}
+
+// Turn is a thread's number, and how many events it runs before the next switch.
+type Turn [2]int
+
+// InputKind is where a free value comes from.
+type InputKind string
+
+// The kinds of input.
+const (
+	Declared      InputKind = "input"         // the program asked for it
+	Choice        InputKind = "choice"        // the library may go several ways, as in whom a signal wakes
+	Uninitialized InputKind = "uninitialized" // a variable, or a byte of memory, that was never written
+)
+
+// Input is one free value. Thread, Kind, Ordinal and Offset identify it; the rest is for people.
+type Input struct {
+	Thread  int       `json:"thread"`
+	Kind    InputKind `json:"kind"`
+	Ordinal uint32    `json:"ordinal"` // counts the thread's own inputs of this kind
+	Offset  uint32    `json:"offset,omitempty"`
+	Value   uint64    `json:"value,string"`
+	Width   uint8     `json:"width,omitempty"`
+	Signed  bool      `json:"signed,omitempty"`
+	Name    string    `json:"name,omitempty"`
+	File    string    `json:"file,omitempty"`
+	Line    int       `json:"line,omitempty"`
+}
+
+// Events is the length of the schedule.
+func (w Witness) Events() int {
+	events := 0
+	for _, turn := range w.Schedule {
+		events += turn[1]
+	}
+	return events
+}
+
+// Append adds one event of a thread to the schedule.
+func (w *Witness) Append(thread int) {
+	if last := len(w.Schedule) - 1; last >= 0 && w.Schedule[last][0] == thread {
+		w.Schedule[last][1]++
+		return
+	}
+	w.Schedule = append(w.Schedule, Turn{thread, 1})
+}
