@@ -1,0 +1,122 @@
+package ir
+
+import "slices"
+
+// Successors returns the instructions that can run next after pc, each once.
+func (f *Function) Successors(pc int) []int32 {
+	switch in := &f.Code[pc]; in.Op {
+	case Jump:
+		return []int32{int32(in.Imm)}
+	case Branch:
+		ifTrue, ifFalse := in.Targets()
+		return slices.Compact([]int32{ifTrue, ifFalse})
+	case Switch:
+		table := &f.Switches[in.Imm]
+		targets := append(slices.Clone(table.Targets), table.Default)
+		slices.Sort(targets)
+		return slices.Compact(targets)
+	case Return, Unreachable, Unsupported:
+		return nil
+	}
+	return []int32{int32(pc + 1)}
+}
+
+// EndsBlock reports whether an instruction does anything but go on to the next one.
+func (op Op) EndsBlock() bool {
+	return op == Jump || op == Branch || op == Switch || op == Return || op == Unreachable || op == Unsupported
+}
+
+// Uses visits the registers that the instruction at pc reads.
+func (f *Function) Uses(pc int, visit func(Operand)) {
+	in := &f.Code[pc]
+	for _, operand := range [...]Operand{in.A, in.B, in.C} {
+		if operand.IsRegister() {
+			visit(operand)
+		}
+	}
+	if in.Op == Call {
+		for _, arg := range f.Calls[in.Imm].Args {
+			if arg.Value.IsRegister() {
+				visit(arg.Value)
+			}
+		}
+	}
+}
+
+// Defs visits the registers that the instruction at pc writes.
+func (f *Function) Defs(pc int, visit func(Operand)) {
+	in := &f.Code[pc]
+	if in.Dst.IsRegister() {
+		visit(in.Dst)
+	}
+	if in.Op == Call {
+		for _, result := range f.Calls[in.Imm].Results {
+			if result.Register.IsRegister() {
+				visit(result.Register)
+			}
+		}
+	}
+}
+
+// Reachable reports, for each function, whether main, a constructor, a destructor or one of the
+// extra roots can call it or get its address, directly or from a global's initial value.
+func (p *Program) Reachable(extra ...FuncID) []bool {
+	functions := make([]bool, len(p.Functions))
+	globals := make([]bool, len(p.Globals))
+	var work []Constant
+	reach := func(c Constant) {
+		seen := functions
+		if c.Kind == GlobalAddress {
+			seen = globals
+		}
+		if c.Kind != Number && !seen[c.Index] {
+			seen[c.Index] = true
+			work = append(work, c)
+		}
+	}
+	roots := slices.Concat(extra, p.Constructors, p.Destructors)
+	if main, ok := p.Lookup("main"); ok {
+		roots = append(roots, main)
+	}
+	for _, id := range roots {
+		reach(Constant{Kind: FunctionAddress, Index: int32(id)})
+	}
+	for len(work) > 0 {
+		c := work[len(work)-1]
+		work = work[:len(work)-1]
+		if c.Kind == FunctionAddress {
+			p.references(&p.Functions[c.Index], reach)
+			continue
+		}
+		for _, pointer := range p.Globals[c.Index].Pointers {
+			reach(pointer.Target)
+		}
+	}
+	return functions
+}
+
+// references visits the constants, callees and thread-locals that a function names.
+func (p *Program) references(f *Function, visit func(Constant)) {
+	operand := func(o Operand) {
+		if o < 0 {
+			visit(p.Constants[^o])
+		}
+	}
+	for pc := range f.Code {
+		in := &f.Code[pc]
+		operand(in.A)
+		operand(in.B)
+		operand(in.C)
+		if in.Op == ThreadLocal {
+			visit(Constant{Kind: GlobalAddress, Index: int32(in.Imm)})
+		}
+	}
+	for i := range f.Calls {
+		if callee := f.Calls[i].Callee; callee != Indirect {
+			visit(Constant{Kind: FunctionAddress, Index: int32(callee)})
+		}
+		for _, arg := range f.Calls[i].Args {
+			operand(arg.Value)
+		}
+	}
+}
