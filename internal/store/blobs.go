@@ -1,0 +1,33 @@
+package store
+
+import "context"
+
+// Program reads a run's lowered program, for analysis.LoadProgram.
+func (s *Store) Program(ctx context.Context, id string) ([]byte, error) {
+	var code []byte
+	err := s.get(ctx, []any{&code}, "SELECT code FROM programs WHERE run = ?", id)
+	return code, err
+}
+
+// PutProgram replaces a run's lowered program.
+func (s *Store) PutProgram(ctx context.Context, id string, code []byte) error {
+	return s.change(ctx, id, func(tx runTx) error { return tx.putProgram(ctx, code) })
+}
+
+func (tx runTx) putProgram(ctx context.Context, code []byte) error {
+	_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO programs (run, code) VALUES (?, ?)", tx.id, code)
+	return err
+}
+
+// Trace reads an encoded trace, or gives ErrNotFound.
+func (s *Store) Trace(ctx context.Context, id, name string) ([]byte, error) {
+	var content []byte
+	err := s.get(ctx, []any{&content}, "SELECT content FROM traces WHERE run = ? AND name = ?", id, name)
+	return content, err
+}
+
+// PutTrace stores an encoded trace, in place of any with the same name.
+func (s *Store) PutTrace(ctx context.Context, id, name string, content []byte) error {
+	_, err := s.writer.ExecContext(ctx, "INSERT OR REPLACE INTO traces (run, name, content) VALUES (?, ?, ?)", id, name, content)
+	return err
+}

@@ -1,0 +1,171 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"time"
+
+	"heddle/analysis"
+)
+
+// Status is how far a run has come.
+type Status string
+
+// The statuses. A run goes from Queued to Running, back again if the server stops, and ends in one
+// of the others.
+const (
+	Queued    Status = "queued"
+	Running   Status = "running"
+	Done      Status = "done"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// Ended reports whether the run will change no more.
+func (s Status) Ended() bool { return s != Queued && s != Running }
+
+// Run is one analysis of one program.
+type Run struct {
+	ID       string
+	Owner    string
+	Title    string
+	Created  time.Time
+	Options  analysis.Options
+	Status   Status
+	Crashes  int    // how often the server died while running it
+	Error    string // why it failed
+	Progress analysis.Progress
+	// Summary is the report without its sources, findings, pairs, escort pairs and witnesses. It is
+	// nil until the run ends, and stays so if it failed or never started.
+	Summary   *analysis.Report
+	LastEvent int
+}
+
+var runs = table[Run]{
+	name:    "runs",
+	columns: "id, owner, title, created, options, status, crashes, error, progress, summary, last_event",
+	fields: func(r *Run) []any {
+		return []any{
+			&r.ID, &r.Owner, &r.Title, asSeconds{&r.Created}, asJSON{&r.Options}, &r.Status, &r.Crashes,
+			&r.Error, asJSON{&r.Progress}, asJSON{&r.Summary}, &r.LastEvent,
+		}
+	},
+}
+
+var sources = table[analysis.Source]{
+	name:    "sources",
+	columns: "name, content",
+	fields:  func(s *analysis.Source) []any { return []any{&s.Name, &s.Content} },
+}
+
+// Submission is what someone asks to have analysed.
+type Submission struct {
+	Owner   string
+	Title   string
+	Sources []analysis.Source
+	Options analysis.Options
+}
+
+// ErrQueueFull means that as many runs wait as are allowed to.
+var ErrQueueFull = errors.New("the queue is full")
+
+// Enqueue adds a run with its lowered program, unless queueLimit runs wait already. It returns the
+// run's id, which cannot be guessed.
+func (s *Store) Enqueue(ctx context.Context, submission Submission, program []byte, queueLimit int) (string, error) {
+	id := strings.ToLower(rand.Text())
+	return id, s.change(ctx, id, func(tx runTx) error {
+		var waiting int
+		if err := tx.QueryRowContext(ctx, countQueued).Scan(&waiting); err != nil {
+			return err
+		}
+		if waiting >= queueLimit {
+			return ErrQueueFull
+		}
+		if _, err := tx.ExecContext(ctx,
+			"INSERT INTO runs (id, owner, title, created, options, status) VALUES (?, ?, ?, unixepoch(), ?, ?)",
+			id, submission.Owner, submission.Title, asJSON{submission.Options}, Queued); err != nil {
+			return err
+		}
+		if err := sources.add(ctx, tx, submission.Sources); err != nil {
+			return err
+		}
+		if err := tx.putProgram(ctx, program); err != nil {
+			return err
+		}
+		return tx.announce(ctx, Event{Type: StatusEvent, Status: Queued})
+	})
+}
+
+const countQueued = "SELECT count(*) FROM runs WHERE status = 'queued'"
+
+// QueueLength counts the runs that wait.
+func (s *Store) QueueLength(ctx context.Context) (int, error) {
+	var waiting int
+	err := s.get(ctx, []any{&waiting}, countQueued)
+	return waiting, err
+}
+
+// Run reads one run.
+func (s *Store) Run(ctx context.Context, id string) (Run, error) {
+	return runs.one(ctx, s, "id = ?", id)
+}
+
+// NextQueued reads the run that has waited longest, or gives ErrNotFound.
+func (s *Store) NextQueued(ctx context.Context) (Run, error) {
+	return runs.one(ctx, s, "status = ? ORDER BY rowid LIMIT 1", Queued)
+}
+
+// Running lists the runs that have started and not ended.
+func (s *Store) Running(ctx context.Context) ([]Run, error) {
+	return runs.where(ctx, s, "status = ?", Running)
+}
+
+// RunsOf lists an owner's latest runs, the newest first.
+func (s *Store) RunsOf(ctx context.Context, owner string, limit int) ([]Run, error) {
+	return runs.where(ctx, s, "owner = ? ORDER BY rowid DESC LIMIT ?", owner, limit)
+}
+
+// Sources reads a run's files, as they were submitted.
+func (s *Store) Sources(ctx context.Context, id string) ([]analysis.Source, error) {
+	return sources.of(ctx, s, id)
+}
+
+// Start marks a run as running.
+func (s *Store) Start(ctx context.Context, id string) error {
+	return s.change(ctx, id, func(tx runTx) error { return tx.setStatus(ctx, Running, "") })
+}
+
+// Requeue puts an interrupted run back in its place in the queue, without its partial results.
+func (s *Store) Requeue(ctx context.Context, id string, crashes int) error {
+	return s.change(ctx, id, func(tx runTx) error {
+		if err := tx.clearResults(ctx); err != nil {
+			return err
+		}
+		if err := tx.update(ctx, "crashes = ?, progress = '{}'", crashes); err != nil {
+			return err
+		}
+		return tx.setStatus(ctx, Queued, "")
+	})
+}
+
+// Abandon ends a run that has no report, as Failed or Cancelled.
+func (s *Store) Abandon(ctx context.Context, id string, status Status, cause string) error {
+	return s.change(ctx, id, func(tx runTx) error { return tx.setStatus(ctx, status, cause) })
+}
+
+// Delete removes a run and all that belongs to it.
+func (s *Store) Delete(ctx context.Context, id string) error {
+	return s.change(ctx, id, func(tx runTx) error {
+		_, err := tx.ExecContext(ctx, "DELETE FROM runs WHERE id = ?", id)
+		return err
+	})
+}
+
+func (tx runTx) setStatus(ctx context.Context, status Status, cause string) error {
+	if err := tx.update(ctx, "status = ?, error = ?", status, cause); err != nil {
+		return err
+	}
+	return tx.announce(ctx, Event{Type: StatusEvent, Status: status, Error: cause})
+}
