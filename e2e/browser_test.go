@@ -1,0 +1,237 @@
+// Package e2e drives a real server with a real Chromium, as a user would.
+//
+// Set HEDDLE_SCREENSHOTS to a directory to keep pictures of the pages, and HEDDLE_CHROMIUM to choose
+// the browser.
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+// patience bounds each wait. It is long, since only a failing test spends it.
+const patience = 45 * time.Second
+
+// browser is shared by all tests.
+var browser context.Context
+
+func TestMain(m *testing.M) {
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+	if path := os.Getenv("HEDDLE_CHROMIUM"); path != "" {
+		options = append(options, chromedp.ExecPath(path))
+	}
+	if os.Geteuid() == 0 {
+		options = append(options, chromedp.NoSandbox) // Chromium will not start as root otherwise
+	}
+	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
+	var stopBrowser func()
+	browser, stopBrowser = chromedp.NewContext(allocator)
+	status := 1
+	if err := chromedp.Do(browser); err != nil {
+		fmt.Fprintln(os.Stderr, "cannot start Chromium; install it, or set HEDDLE_CHROMIUM:", err)
+	} else {
+		status = m.Run()
+	}
+	stopBrowser()
+	stopAllocator()
+	os.Exit(status)
+}
+
+// tab is one visitor, with cookies and storage of their own. Its methods take CSS selectors, and
+// end the test on failure. An error on its console fails the test too.
+type tab struct {
+	t        *testing.T
+	ctx      context.Context
+	expected []string // parts of console errors that the test provokes
+}
+
+func newTab(t *testing.T) *tab {
+	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	b := &tab{t: t, ctx: ctx}
+	var complaints []string
+	var listening sync.WaitGroup
+	console := chromedp.Console(ctx)
+	listening.Go(func() {
+		for message, err := range console {
+			if err != nil {
+				return
+			}
+			if message.IsException() || message.Type == "error" {
+				complaints = append(complaints, message.String())
+			}
+		}
+	})
+	t.Cleanup(func() {
+		if t.Failed() {
+			b.screenshot("failed-" + strings.ReplaceAll(t.Name(), "/", "-"))
+		}
+		closeTab()
+		listening.Wait()
+		for _, complaint := range complaints {
+			if !slices.ContainsFunc(b.expected, func(part string) bool { return strings.Contains(complaint, part) }) {
+				t.Errorf("on the console: %s", complaint)
+			}
+		}
+	})
+	b.resize(1440, 900)
+	return b
+}
+
+// expectOnConsole excuses the errors that contain part.
+func (b *tab) expectOnConsole(part string) { b.expected = append(b.expected, part) }
+
+func try[T any](b *tab, action chromedp.Action[T]) (T, error) {
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	return chromedp.Run(ctx, action)
+}
+
+func perform[T any](b *tab, action chromedp.Action[T]) T {
+	b.t.Helper()
+	result, err := try(b, action)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return result
+}
+
+// eval gives the value of a JavaScript expression.
+func eval[T any](b *tab, expression string) T {
+	b.t.Helper()
+	return perform(b, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+}
+
+// js spells text as a JavaScript string.
+func js(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
+
+func (b *tab) open(url string) {
+	b.t.Helper()
+	perform(b, chromedp.Navigate(url))
+}
+
+func (b *tab) url() string {
+	b.t.Helper()
+	return eval[string](b, "location.href")
+}
+
+// eventually polls an expression, across navigations too, and reports whether it became true.
+func (b *tab) eventually(expression string) bool {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if holds, _ := try(b, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`)); holds {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *tab) waitUntil(expression string) {
+	b.t.Helper()
+	if !b.eventually(expression) {
+		b.t.Fatalf("never true at %s: %s", b.url(), expression)
+	}
+}
+
+// visible is an expression for the elements that match and are shown.
+func visible(selector string) string {
+	return "[...document.querySelectorAll(" + js(selector) + ")].filter(e => e.checkVisibility())"
+}
+
+func (b *tab) waitFor(selector string) {
+	b.t.Helper()
+	b.waitUntil(visible(selector) + ".length")
+}
+
+// withText is an expression for the first shown match whose text contains part.
+func withText(selector, part string) string {
+	return visible(selector) + `.find(e => (e.innerText ?? e.textContent).replace(/\s+/g, " ").includes(` + js(part) + "))"
+}
+
+// waitForText waits until a match shows part. Any run of white space counts as one space.
+func (b *tab) waitForText(selector, part string) {
+	b.t.Helper()
+	if !b.eventually(withText(selector, part)) {
+		b.t.Fatalf("%s never showed %q at %s; it shows %q", selector, part, b.url(), b.texts(selector))
+	}
+}
+
+// texts is what each match shows now.
+func (b *tab) texts(selector string) []string {
+	b.t.Helper()
+	return eval[[]string](b, visible(selector)+`.map(e => (e.innerText ?? e.textContent).replace(/\s+/g, " ").trim())`)
+}
+
+// text is what the first match shows, once there is one.
+func (b *tab) text(selector string) string {
+	b.t.Helper()
+	b.waitFor(selector)
+	return b.texts(selector)[0]
+}
+
+func (b *tab) click(selector string) {
+	b.t.Helper()
+	b.clickText(selector, "")
+}
+
+// clickText clicks, with the mouse, on the first match that shows part.
+func (b *tab) clickText(selector, part string) {
+	b.t.Helper()
+	b.waitForText(selector, part)
+	centre := eval[[2]float64](b, `(element => {
+		element.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
+		const box = element.getClientRects()[0];
+		return [box.x + box.width / 2, box.y + box.height / 2];
+	})(`+withText(selector, part)+`)`)
+	perform(b, chromedp.MouseClickXY(centre[0], centre[1]))
+}
+
+// press types keys, which may include those of package kb, into whatever has the focus.
+func (b *tab) press(keys string, modifiers ...chromedp.Modifier) {
+	b.t.Helper()
+	perform(b, chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+}
+
+func (b *tab) resize(width, height int64) {
+	b.t.Helper()
+	perform(b, chromedp.EmulateViewport(width, height))
+}
+
+// preferScheme sets the system's theme to "light" or "dark".
+func (b *tab) preferScheme(scheme string) {
+	b.t.Helper()
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// screenshot keeps a picture of the whole page, if HEDDLE_SCREENSHOTS names a directory.
+func (b *tab) screenshot(name string) {
+	b.t.Helper()
+	dir := os.Getenv("HEDDLE_SCREENSHOTS")
+	if dir == "" {
+		return
+	}
+	const lossless = 100
+	picture, err := try(b, chromedp.FullScreenshot(lossless))
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600)
+	}
+	if err != nil {
+		b.t.Errorf("screenshot %s: %v", name, err)
+	}
+}

@@ -1,0 +1,93 @@
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"mime/multipart"
+	"net/http"
+	"strings"
+	"testing"
+
+	"heddle/analysis"
+	"heddle/web"
+)
+
+// server is a Heddle of a test's own, on a free port.
+type server struct {
+	t       *testing.T
+	url     string
+	dataDir string
+	stop    func()
+}
+
+func startServer(t *testing.T) *server {
+	s := &server{t: t, url: "http://127.0.0.1:0", dataDir: t.TempDir()}
+	s.start()
+	t.Cleanup(func() { s.stop() })
+	return s
+}
+
+// start serves the same data at the same address as before any stop.
+func (s *server) start() {
+	s.t.Helper()
+	ctx, cancel := context.WithCancel(context.Background())
+	listening, ended := make(chan string, 1), make(chan error, 1)
+	config := web.Config{
+		Addr:      strings.TrimPrefix(s.url, "http://"),
+		DataDir:   s.dataDir,
+		Log:       slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Listening: func(url string) { listening <- url },
+	}
+	go func() {
+		ended <- web.Serve(ctx, config)
+		close(ended)
+	}()
+	s.stop = func() {
+		cancel()
+		if err := <-ended; err != nil {
+			s.t.Error(err)
+		}
+	}
+	select {
+	case s.url = <-listening:
+	case err := <-ended:
+		s.t.Fatal(err)
+	}
+}
+
+// submit starts a run through the API, and returns the URL of its page.
+func (s *server) submit(sources ...analysis.Source) string {
+	s.t.Helper()
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	for _, source := range sources {
+		part := must(form.CreateFormFile("file", source.Name))
+		must(part.Write(source.Content))
+	}
+	if err := form.Close(); err != nil {
+		s.t.Fatal(err)
+	}
+	request := must(http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.url+"/api/v1/runs", &body))
+	request.Header.Set("Content-Type", form.FormDataContentType())
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	answer := must(io.ReadAll(response.Body))
+	var created struct{ URL string }
+	if err := json.Unmarshal(answer, &created); err != nil || response.StatusCode != http.StatusCreated {
+		s.t.Fatalf("%s: %s", response.Status, answer)
+	}
+	return created.URL
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

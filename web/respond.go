@@ -1,0 +1,106 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/go-chi/chi/v5"
+
+	"heddle/internal/store"
+	"heddle/views"
+)
+
+// refusal is an error whose message is meant for the client. The API sends it as it is.
+type refusal struct {
+	status  int
+	Message string `json:"error"`
+}
+
+func (r *refusal) Error() string { return r.Message }
+
+func refuse(status int, format string, args ...any) *refusal {
+	return &refusal{status: status, Message: fmt.Sprintf(format, args...)}
+}
+
+// refusalFor words an error for the client. The cause of an unforeseen one goes only to the log.
+func (s *server) refusalFor(r *http.Request, err error) *refusal {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return refused
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return refuse(http.StatusNotFound, "There is no such run. The link may be cut short, or its owner may have deleted it.")
+	}
+	if r.Context().Err() != nil {
+		return refuse(http.StatusServiceUnavailable, "The server is stopping. Try again in a moment.")
+	}
+	s.log.Error("request failed", "route", chi.RouteContext(r.Context()).RoutePattern(), "error", err)
+	return refuse(http.StatusInternalServerError, "The server could not do this. Its log has the cause.")
+}
+
+// handle answers a handler's error or panic: with JSON under /api/, and with a page elsewhere.
+func (s *server) handle(handler func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				s.fail(w, r, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		if err := handler(w, r); err != nil {
+			s.fail(w, r, err)
+		}
+	}
+}
+
+// handleRun is handle, for a route with a run's {id}.
+func (s *server) handleRun(handler func(http.ResponseWriter, *http.Request, store.Run) error) http.HandlerFunc {
+	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
+		run, err := s.store.Run(r.Context(), chi.URLParam(r, "id"))
+		if err != nil {
+			return err
+		}
+		return handler(w, r, run)
+	})
+}
+
+func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
+	refused := s.refusalFor(r, err)
+	if strings.HasPrefix(r.URL.Path, "/api/") {
+		err = sendJSON(w, refused.status, refused)
+	} else {
+		err = sendPage(w, r, refused.status, views.Problem(http.StatusText(refused.status), refused.Message))
+	}
+	if err != nil {
+		http.Error(w, refused.Message, refused.status)
+	}
+}
+
+// sendPage renders all of a page first, so that a failure never leaves half of one.
+func sendPage(w http.ResponseWriter, r *http.Request, status int, page templ.Component) error {
+	var body bytes.Buffer
+	if err := page.Render(r.Context(), &body); err != nil {
+		return err
+	}
+	send(w, status, "text/html; charset=utf-8", body.Bytes())
+	return nil
+}
+
+func sendJSON(w http.ResponseWriter, status int, value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	send(w, status, "application/json", append(body, '\n'))
+	return nil
+}
+
+func send(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // fails only if the client has left
+}
