@@ -1,0 +1,245 @@
+// Package clang turns C files into LLVM text by running the compiler as a confined child process.
+//
+// It runs the compiler proper (`clang -cc1`) and not the driver, which would look for the input
+// files on the real file system, and would let the host's configuration choose the target.
+package clang
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// SystemDir stands for the folder of a system or provided header in the debug information, so that
+// file names are the same on every machine.
+const SystemDir = "<system>"
+
+// File is a source file or a header.
+type File struct {
+	Name    string
+	Content []byte
+	Flags   []string // for this file alone, before those of the job
+}
+
+// Job is a program to compile.
+type Job struct {
+	Clang    string // from Find
+	Files    []File // those that IsUnit accepts are compiled, unless another of them includes them
+	Provided []File // headers that are found after the user's and before the system's
+	Flags    []string
+	// HostFiles lets the compiler read this machine's files, relative to the working directory.
+	// Otherwise it sees only Files, Provided and the system headers.
+	HostFiles bool
+}
+
+// Module is the LLVM text of one C file.
+type Module struct {
+	Name string
+	Text []byte
+}
+
+// Result is a compiled program.
+type Result struct {
+	Modules []Module
+	// Headers are the files that were read from the host, system headers aside. With them added to
+	// its Files, the job gives the same program without HostFiles, anywhere.
+	Headers []File
+}
+
+// unit is one run of the compiler.
+type unit struct {
+	file     *File
+	settings *settings
+	text     []byte
+	included []string // as the compiler spelled them
+	failure  error    // counts only if no other unit includes this one
+}
+
+// Compile compiles a job's C files, several at a time. Bad input gives a *CompileError.
+func Compile(ctx context.Context, job Job) (*Result, error) {
+	var err error
+	if job.Files, err = checkFiles(job.Files); err != nil {
+		return nil, err
+	}
+	units, flagPaths, err := job.units()
+	if err != nil {
+		return nil, err
+	}
+	system, err := installationOf(job.Clang)
+	if err != nil {
+		return nil, err
+	}
+	stage, err := newStage(&job, system, flagPaths)
+	if err != nil {
+		return nil, fmt.Errorf("preparing to compile: %w", err)
+	}
+	defer stage.remove()
+
+	b := &build{job: &job, system: system, stage: stage}
+	b.output.Store(maxOutput)
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, u := range units {
+		group.Go(func() error { return b.compile(groupCtx, u, filepath.Join(stage.dir, fmt.Sprint(i, ".d"))) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return b.collect(ctx, b.outermost(units))
+}
+
+func (job *Job) units() (units []*unit, flagPaths []string, err error) {
+	for i := range job.Files {
+		if file := &job.Files[i]; IsUnit(file.Name) {
+			settings, err := parseFlags(slices.Concat(file.Flags, job.Flags))
+			if err != nil {
+				return nil, nil, err
+			}
+			units = append(units, &unit{file: file, settings: settings})
+			flagPaths = append(flagPaths, settings.paths...)
+		}
+	}
+	return units, flagPaths, nil
+}
+
+func (b *build) arguments(u *unit, dependencies string) []string {
+	triple, cpu := "x86_64-pc-linux-gnu", "x86-64"
+	if u.settings.is32Bit {
+		triple, cpu = "i386-pc-linux-gnu", "pentium4"
+	}
+	args := []string{
+		"-cc1", "-triple", triple, "-target-cpu", cpu, "-emit-llvm", "-o", "-", "-O0",
+		"-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free", "-discard-value-names",
+		"-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.",
+		"-fgnuc-version=4.2.1", "-fmath-errno", "-ffp-contract=off", "-fcommon", "-pthread",
+		// This also lifts the warnings that newer compilers treat as errors, such as implicit declarations.
+		"-Wno-everything", "-ferror-limit", "20",
+		"-ivfsoverlay", b.stage.overlay, "-dependency-file", dependencies, "-MT", "unit", "-sys-header-deps",
+	}
+	args = append(args, u.settings.language...)
+	language := "cpp-output"
+	if path.Ext(u.file.Name) == ".c" {
+		language = "c"
+		args = append(args, u.settings.preprocessor...)
+	}
+	for _, dir := range b.systemDirs() {
+		args = append(args, "-internal-isystem", dir, "-fdebug-prefix-map="+dir+"="+SystemDir)
+	}
+	return append(args, "-x", language, asArgument(u.file.Name))
+}
+
+func (b *build) systemDirs() []string { return append([]string{providedDir}, b.system.headers...) }
+
+func (b *build) compile(ctx context.Context, u *unit, dependencies string) error {
+	text, err := b.run(ctx, u.file.Name, b.arguments(u, dependencies))
+	if rejected := (*CompileError)(nil); errors.As(err, &rejected) && len(rejected.Diagnostics) > 0 {
+		u.failure = err
+	} else if err != nil {
+		return err
+	}
+	u.text = text
+	rule, err := os.ReadFile(dependencies)
+	if err != nil && u.failure == nil {
+		return fmt.Errorf("listing the headers of %s: %w", u.file.Name, err)
+	}
+	u.included = prerequisites(rule)
+	return nil
+}
+
+var (
+	makeWord    = regexp.MustCompile(`(?:\\[ #]|[^\s\\])+`)
+	makeEscapes = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")
+)
+
+// prerequisites returns the files that a rule in make's syntax depends on.
+func prerequisites(rule []byte) (names []string) {
+	_, list, _ := bytes.Cut(rule, []byte(":"))
+	for _, word := range makeWord.FindAll(list, -1) {
+		names = append(names, makeEscapes.Replace(string(word)))
+	}
+	return names
+}
+
+// outermost leaves out the C files that are included by others, and so are compiled as part of them.
+func (b *build) outermost(units []*unit) (kept []*unit) {
+	includes := make([]map[string]bool, len(units))
+	for i, u := range units {
+		includes[i] = map[string]bool{}
+		for _, name := range u.included {
+			includes[i][b.stage.absolute(name)] = true
+		}
+	}
+	for i, u := range units {
+		name, isIncluded := b.stage.absolute(u.file.Name), false
+		for j, other := range units {
+			if j != i && includes[j][name] && (j < i || !includes[i][b.stage.absolute(other.file.Name)]) {
+				isIncluded = true
+			}
+		}
+		if !isIncluded {
+			kept = append(kept, u)
+		}
+	}
+	return kept
+}
+
+func (b *build) collect(ctx context.Context, units []*unit) (*Result, error) {
+	result := new(Result)
+	for _, u := range units {
+		if u.failure != nil {
+			return nil, u.failure
+		}
+		result.Modules = append(result.Modules, Module{Name: u.file.Name, Text: u.text})
+	}
+	if !b.job.HostFiles {
+		return result, nil
+	}
+	headers, err := b.hostHeaders(units)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(headers, func(h File) bool { _, changed := withoutLineMarkers(h.Content); return changed }) {
+		// The compiler read these with their markers, which a replay will not see.
+		confined := *b.job
+		confined.Files, confined.HostFiles = slices.Concat(confined.Files, headers), false
+		if result, err = Compile(ctx, confined); err != nil {
+			return nil, err
+		}
+	}
+	result.Headers = headers
+	return result, nil
+}
+
+// hostHeaders reads the included files that are neither the job's nor the system's. A file that was
+// reached under two names is returned under both, since they may not meet in another folder.
+func (b *build) hostHeaders(units []*unit) (headers []File, err error) {
+	seen := map[string]bool{}
+	for _, file := range b.job.Files {
+		seen[path.Clean(file.Name)] = true
+	}
+	for _, u := range units {
+		for _, spelled := range u.included {
+			name := path.Clean(spelled)
+			if seen[name] || slices.ContainsFunc(b.systemDirs(), func(dir string) bool { return isUnder(name, dir) }) {
+				continue
+			}
+			seen[name] = true
+			content, err := os.ReadFile(spelled)
+			if err != nil {
+				return nil, fmt.Errorf("reading a header of %s: %w", u.file.Name, err)
+			}
+			headers = append(headers, File{Name: name, Content: content})
+		}
+	}
+	return headers, nil
+}
