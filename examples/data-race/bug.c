@@ -1,0 +1,31 @@
+// A cache counts its look-ups. The path for a miss counts after the unlock,
+// where it races with the other thread.
+#include <pthread.h>
+#include <stdio.h>
+
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+int cached = 0;
+int lookups = 0;
+
+void *look_up(void *arg) {
+    pthread_mutex_lock(&lock);
+    if (cached) {
+        lookups++;
+        pthread_mutex_unlock(&lock);
+        return NULL;
+    }
+    cached = 42;
+    pthread_mutex_unlock(&lock);
+    lookups++;
+    return NULL;
+}
+
+int main(void) {
+    pthread_t first, second;
+    pthread_create(&first, NULL, look_up, NULL);
+    pthread_create(&second, NULL, look_up, NULL);
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+    printf("%d look-ups\n", lookups);
+    return 0;
+}

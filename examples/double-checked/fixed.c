@@ -1,0 +1,40 @@
+// The table is built once, under a lock. The pointer is atomic, so the fast
+// path sees either nothing or a finished table.
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct table {
+    int size;
+};
+
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+struct table *_Atomic instance;
+
+struct table *get_table(void) {
+    if (instance == NULL) {
+        pthread_mutex_lock(&lock);
+        if (instance == NULL) {
+            struct table *built = malloc(sizeof *built);
+            built->size = 64;
+            instance = built;
+        }
+        pthread_mutex_unlock(&lock);
+    }
+    return instance;
+}
+
+void *work(void *arg) {
+    printf("%d entries\n", get_table()->size);
+    return NULL;
+}
+
+int main(void) {
+    pthread_t first, second;
+    pthread_create(&first, NULL, work, NULL);
+    pthread_create(&second, NULL, work, NULL);
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+    free(instance);
+    return 0;
+}

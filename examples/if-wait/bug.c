@@ -1,0 +1,36 @@
+// A consumer waits with `if`. Between its wake-up and its turn at the lock,
+// another consumer can take the job.
+#include <assert.h>
+#include <pthread.h>
+
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t not_empty = PTHREAD_COND_INITIALIZER;
+int jobs = 0;
+
+void *consume(void *arg) {
+    pthread_mutex_lock(&lock);
+    if (jobs == 0)
+        pthread_cond_wait(&not_empty, &lock);
+    assert(jobs > 0);
+    jobs--;
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+void produce(void) {
+    pthread_mutex_lock(&lock);
+    jobs++;
+    pthread_cond_signal(&not_empty);
+    pthread_mutex_unlock(&lock);
+}
+
+int main(void) {
+    pthread_t first, second;
+    pthread_create(&first, NULL, consume, NULL);
+    pthread_create(&second, NULL, consume, NULL);
+    produce();
+    produce();
+    pthread_join(first, NULL);
+    pthread_join(second, NULL);
+    return 0;
+}

@@ -1,0 +1,30 @@
+// The waiter holds the lock from its test to its wait, so the signal cannot
+// come between them.
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
+atomic_int done = 0;
+
+void *download(void *arg) {
+    pthread_mutex_lock(&lock);
+    atomic_store(&done, 1);
+    pthread_cond_signal(&finished);
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+int main(void) {
+    pthread_t worker;
+    pthread_create(&worker, NULL, download, NULL);
+    pthread_mutex_lock(&lock);
+    while (!atomic_load(&done)) {
+        pthread_cond_wait(&finished, &lock);
+    }
+    pthread_mutex_unlock(&lock);
+    printf("downloaded\n");
+    pthread_join(worker, NULL);
+    return 0;
+}

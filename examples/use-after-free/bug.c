@@ -1,0 +1,40 @@
+// The lock guards the pointer to the settings, but not their lifetime: a reload
+// can free them while a request still uses them.
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct settings {
+    int timeout;
+};
+
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+struct settings *current;
+
+void reload(int timeout) {
+    struct settings *fresh = malloc(sizeof *fresh);
+    fresh->timeout = timeout;
+    pthread_mutex_lock(&lock);
+    struct settings *old = current;
+    current = fresh;
+    pthread_mutex_unlock(&lock);
+    free(old);
+}
+
+void *serve(void *arg) {
+    pthread_mutex_lock(&lock);
+    struct settings *settings = current;
+    pthread_mutex_unlock(&lock);
+    printf("timeout is %d\n", settings->timeout);
+    return NULL;
+}
+
+int main(void) {
+    reload(30);
+    pthread_t request;
+    pthread_create(&request, NULL, serve, NULL);
+    reload(60);
+    pthread_join(request, NULL);
+    free(current);
+    return 0;
+}
