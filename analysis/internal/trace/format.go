@@ -56,7 +56,8 @@ type Site struct {
 
 // Thread is one lane of a trace.
 type Thread struct {
-	Name    string `json:"name"`    // unique: "main", "worker" or, among several, "worker 2"
+	Name    string `json:"name"`    // its routine, then its number if another thread has the same: "worker 2"
+	Routine string `json:"routine"` // the function that it started in
 	Created int    `json:"created"` // the step that created it; None for main
 	Ended   int    `json:"ended"`   // its last step; None if it had not ended
 	// Site and Frame are where it stands after its last step, if it had not ended.
@@ -163,6 +164,8 @@ type Block struct {
 	Reason string `json:"reason"` // such as "waits for queue.mutex"
 	From   int    `json:"from"`   // it was blocked after this step
 	To     int    `json:"to"`     // and free after this one; None if it never was
+	// Free is the spans within it, given as From and To are, in which the thread could have run and did not.
+	Free [][2]int `json:"free,omitempty"`
 }
 
 // Failure is the bug that ended an execution.

@@ -1,0 +1,81 @@
+// Package export writes a trace as one HTML file that holds the explorer, and needs no server.
+package export
+
+import (
+	"bytes"
+	"context"
+	"encoding/base64"
+	"io"
+	"io/fs"
+	"strings"
+
+	"heddle/analysis"
+	"heddle/static"
+	"heddle/views"
+)
+
+// Document is what an exported file shows.
+type Document struct {
+	Title string
+	Trace *analysis.Trace
+	// Finding, if the trace is of one, says why it failed, and Passing is then the trace of its
+	// nearest passing schedule, if it has one.
+	Finding *analysis.Finding
+	Passing *analysis.Trace
+}
+
+// HTML writes the file.
+func HTML(ctx context.Context, w io.Writer, document Document) (err error) {
+	page := views.ExplorerPage{Title: document.Title}
+	if page.Trace, err = traceURL(document.Trace); err != nil {
+		return err
+	}
+	if document.Passing != nil {
+		page.Why = &views.ExplorerWhy{Sentence: document.Finding.Message}
+		if page.Why.Passing, err = traceURL(document.Passing); err != nil {
+			return err
+		}
+	}
+	styles, err := stylesWithFonts()
+	if err != nil {
+		return err
+	}
+	script, err := static.Files.ReadFile("explorer.js")
+	if err != nil {
+		return err
+	}
+	return views.ExplorerFile(page, styles, string(script)).Render(ctx, w)
+}
+
+func traceURL(trace *analysis.Trace) (string, error) {
+	var encoded bytes.Buffer
+	err := trace.Encode(&encoded)
+	return dataURL("application/gzip", encoded.Bytes()), err
+}
+
+func stylesWithFonts() (string, error) {
+	var styles string
+	for _, name := range []string{"base.css", "explorer.css"} {
+		sheet, err := static.Files.ReadFile(name)
+		if err != nil {
+			return "", err
+		}
+		styles += string(sheet)
+	}
+	fonts, err := fs.Glob(static.Files, "*.woff2")
+	if err != nil {
+		return "", err
+	}
+	for _, name := range fonts {
+		font, err := static.Files.ReadFile(name)
+		if err != nil {
+			return "", err
+		}
+		styles = strings.ReplaceAll(styles, "./"+name, dataURL("font/woff2", font))
+	}
+	return styles, nil
+}
+
+func dataURL(mediaType string, content []byte) string {
+	return "data:" + mediaType + ";base64," + base64.StdEncoding.EncodeToString(content)
+}

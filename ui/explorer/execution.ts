@@ -1,0 +1,132 @@
+// A trace, indexed so that the state after any step is a few binary searches away.
+import { type Block, type Hold, none, type Site, type Step, type Trace } from "./format";
+import { highlight, type Token } from "./highlight";
+import { append, countUpTo, countWhile, neighbour } from "./search";
+
+/** Where a thread stands after a step. */
+export type Standing =
+  | { state: "unborn" }
+  | { state: "ended" }
+  | { state: "running" | "ready"; site: number; frame: number }
+  | { state: "blocked"; site: number; frame: number; reason: string };
+
+export interface Value {
+  text: string;
+  before?: string;
+  /** The step that set it; none for an initial value. */
+  step: number;
+}
+
+/** The end of a span that may still be open. */
+export function endOf(span: { to: number }): number {
+  return span.to === none ? Infinity : span.to;
+}
+
+export class Execution {
+  readonly steps: Step[];
+  readonly last: number;
+  readonly switches: number[] = [];
+  readonly preemptions: number[] = [];
+  readonly printing: number[] = [];
+  /** The steps of each thread. */
+  readonly threadSteps: number[][];
+  readonly holds = new Map<number, Hold[]>();
+  readonly blocks = new Map<number, Block[]>();
+  /** For a step that writes, the steps that read what it wrote. */
+  readonly readers = new Map<number, number[]>();
+  /** The cells of each frame, and of the two scopes that have no frame. */
+  readonly cells = new Map<number | "global" | "heap", number[]>();
+  private readonly changes = new Map<number, number[]>();
+  private readonly highlighted = new Map<string, Token[][]>();
+
+  constructor(readonly trace: Trace) {
+    this.steps = trace.steps;
+    this.last = trace.steps.length - 1;
+    this.threadSteps = trace.threads.map(() => []);
+    trace.steps.forEach((step, index) => {
+      this.threadSteps[step.thread]!.push(index);
+      if (step.switch) this.switches.push(index);
+      if (step.switch === "preempted") this.preemptions.push(index);
+      if (step.output) this.printing.push(index);
+      for (const { from } of step.accesses ?? []) if (from !== none) append(this.readers, from, index);
+      for (const { cell } of step.changes ?? []) append(this.changes, cell, index);
+    });
+    for (const hold of trace.holds ?? []) append(this.holds, hold.thread, hold);
+    for (const block of trace.blocks ?? []) append(this.blocks, block.thread, block);
+    trace.cells.forEach((cell, index) => append(this.cells, cell.scope === "local" ? (cell.frame ?? 0) : cell.scope, index));
+  }
+
+  step(index: number): Step {
+    return this.steps[index]!;
+  }
+
+  site(index: number): Site {
+    return this.trace.sites[index]!;
+  }
+
+  threadName(thread: number): string {
+    return this.trace.threads[thread]!.name;
+  }
+
+  /** "line 12", or "queue.c:12" in a program of several files. */
+  place(site: number): string {
+    const { file, line } = this.site(site);
+    if (!line) return "";
+    return this.trace.sources.length > 1 ? `${file}:${line}` : `line ${line}`;
+  }
+
+  lines(file: string): Token[][] {
+    let lines = this.highlighted.get(file);
+    if (!lines) {
+      const source = this.trace.sources.find(({ name }) => name === file);
+      lines = source ? highlight(source.text) : [];
+      this.highlighted.set(file, lines);
+    }
+    return lines;
+  }
+
+  /** The step after which so many of the witness's events have run. */
+  stepOfEvent(events: number): number {
+    return Math.min(this.last, countWhile(this.steps.length, (index) => this.eventsAfter(index) < events));
+  }
+
+  eventsAfter(index: number): number {
+    const { event, events = 0 } = this.step(index);
+    return event + events;
+  }
+
+  standing(thread: number, after: number): Standing {
+    const info = this.trace.threads[thread]!;
+    if (info.created > after) return { state: "unborn" };
+    if (info.ended !== none && info.ended <= after && this.step(after).thread !== thread) return { state: "ended" };
+    const next = neighbour(this.threadSteps[thread]!, after, 1);
+    const { site, frame } = next === undefined ? info : this.step(next);
+    const block = this.blockAt(thread, after);
+    if (block) return { state: "blocked", site: block.site, frame, reason: block.reason };
+    const step = this.step(after);
+    return step.thread === thread ? { state: "running", site: step.site, frame: step.frame } : { state: "ready", site, frame };
+  }
+
+  /** What keeps a thread from running after a step, if anything does. */
+  blockAt(thread: number, after: number): Block | undefined {
+    const blocks = this.blocks.get(thread) ?? [];
+    const block = blocks[countWhile(blocks.length, (index) => blocks[index]!.from <= after) - 1];
+    if (!block || endOf(block) <= after) return undefined;
+    return block.free?.some(([from, to]) => from <= after && after < to) ? undefined : block;
+  }
+
+  locksHeld(thread: number, after: number): Hold[] {
+    return (this.holds.get(thread) ?? []).filter((hold) => hold.from <= after && after < endOf(hold));
+  }
+
+  /** A cell's value after a step, if it has one by then. */
+  value(cell: number, after: number): Value | undefined {
+    const { initial } = this.trace.cells[cell]!;
+    const changes = this.changes.get(cell) ?? [];
+    const count = countUpTo(changes, after);
+    const textAt = (step: number | undefined) =>
+      step === undefined ? initial : this.step(step).changes!.findLast((change) => change.cell === cell)!.value;
+    const text = textAt(changes[count - 1]);
+    return text === undefined ? undefined : { text, before: textAt(changes[count - 2]), step: changes[count - 1] ?? none };
+  }
+}

@@ -1,0 +1,117 @@
+// Puts the parts together, and keeps them all on the selected step.
+import { type View, writeView } from "./address";
+import { type Command, commandButton, commandFor, helpDialog, moveButtons, moves } from "./commands";
+import { fill, h, icon } from "./dom";
+import type { Trace } from "./format";
+import { statement } from "./labels";
+import type { Page } from "./page";
+import { divergence, Schedule } from "./schedule";
+import { SourcePanel } from "./source";
+import { StatePanel } from "./state";
+import { drawSummary } from "./summary";
+import { Timeline } from "./timeline";
+import { Wheel } from "./wheel";
+
+export class Explorer {
+  private readonly main: Schedule;
+  private readonly passing?: Schedule;
+  private active: Schedule;
+  private comparing = false;
+  private steering = false;
+  private readonly timeline = new Timeline();
+  private readonly source = new SourcePanel();
+  private readonly state = new StatePanel();
+  private readonly wheel = new Wheel();
+  private readonly announcer = h("p", { class: "visually-hidden", role: "status" });
+  /** The buttons that show whether something is on. */
+  private readonly toggles = new Map<HTMLElement, () => boolean>();
+
+  constructor(private readonly root: HTMLElement, page: Page, trace: Trace, passingTrace?: Trace) {
+    const { why } = page;
+    this.main = this.active = new Schedule(trace, trace.failure ? "Failing schedule" : "Schedule", why?.failingMarks, page.wheel);
+    this.passing = passingTrace && new Schedule(passingTrace, "Nearest passing schedule", why?.passingMarks, why?.passingWheel);
+    const schedules = this.passing ? [this.main, this.passing] : [this.main];
+    for (const schedule of schedules) {
+      schedule.cursor.subscribe(() => this.activate(schedule));
+      schedule.lanes.scroller.addEventListener("focus", () => this.active !== schedule && this.activate(schedule));
+    }
+
+    const compare = this.passing && { label: "Compare with passing", keys: ["c"], run: () => this.compare(!this.comparing) };
+    const steer = page.wheel ? { label: "Take the wheel", keys: ["w"], run: () => this.steer(!this.steering) } : undefined;
+    const help: Command = { label: "Show the keys", keys: ["?"], run: () => dialog.showModal() };
+    const commands = [...Object.values(moves), compare, steer, help].filter((command) => !!command);
+    const dialog = helpDialog(commands);
+    document.addEventListener("keydown", (event) => {
+      const command = commandFor(event, commands);
+      if (!command) return;
+      event.preventDefault();
+      command.run(this.active.cursor);
+    });
+
+    const cursor = () => this.active.cursor;
+    const toggle = (button: HTMLElement, isOn: () => boolean) => (this.toggles.set(button, isOn), button);
+    fill(root,
+      drawSummary(page, this.main.execution, [
+        compare && toggle(commandButton(compare, cursor, "", icon("compare"), compare.label), () => this.comparing),
+        steer && toggle(commandButton(steer, cursor, "", icon("wheel"), steer.label), () => this.steering),
+        page.export && h("a", { class: "button", href: page.export, download: true, title: "Save as one HTML file" }, icon("download"), "Export"),
+      ]),
+      h("div", { class: "toolbar", role: "group", "aria-label": "Move through the steps" },
+        moveButtons(cursor),
+        this.timeline.element,
+        toggle(commandButton(moves.private, cursor, "quiet", icon("unfold"), "Private steps"), () => cursor().showsPrivate),
+        commandButton(help, cursor, "quiet", h("kbd", {}, "?"))),
+      this.wheel.element,
+      h("div", { class: "workspace" }, schedules.map(({ element }) => element), h("aside", { class: "side" }, this.source.element, this.state.element)),
+      this.announcer,
+      dialog);
+  }
+
+  open(view: View): void {
+    const { main, passing } = this;
+    const chosen = (view.compare && view.passing && passing) || main;
+    const { execution, cursor } = chosen;
+    const linked = view.step ?? (view.event === undefined ? undefined : execution.stepOfEvent(view.event));
+    this.steering = view.wheel && !!main.wheel;
+    this.compare(view.compare && !!passing);
+    cursor.showsPrivate = view.private;
+    if (linked !== undefined || !this.comparing) cursor.moveTo(linked ?? execution.trace.failure?.step ?? 0);
+    chosen.lanes.scroller.focus({ preventScroll: true });
+  }
+
+  private compare(on: boolean): void {
+    const { main, passing } = this;
+    this.comparing = on;
+    this.root.classList.toggle("comparing", on);
+    if (!passing) return;
+    passing.element.hidden = !on;
+    const parting = on ? divergence(main.execution, passing.execution) : undefined;
+    for (const { lanes, cursor } of [passing, main]) {
+      lanes.markDivergence(parting);
+      cursor.moveTo(parting ?? cursor.step);
+    }
+  }
+
+  private steer(on: boolean): void {
+    this.steering = on;
+    this.activate(this.active);
+    if (on) this.wheel.focus();
+    else this.active.lanes.scroller.focus();
+  }
+
+  private activate(schedule: Schedule): void {
+    const { cursor, execution, element, wheel } = schedule;
+    this.active.element.classList.remove("active");
+    element.classList.add("active");
+    this.active = schedule;
+    this.timeline.show(cursor);
+    this.source.show(cursor);
+    this.state.show(cursor);
+    this.wheel.element.hidden = !this.steering;
+    if (this.steering && wheel) this.wheel.show(cursor, wheel);
+    for (const [button, isOn] of this.toggles) button.ariaPressed = String(isOn());
+    const { thread, site } = execution.step(cursor.step);
+    this.announcer.textContent = `Step ${cursor.step + 1}, ${execution.threadName(thread)}, ${execution.place(site)}: ${statement(execution, site).title}`;
+    writeView({ step: cursor.step, compare: this.comparing, passing: schedule === this.passing, private: cursor.showsPrivate, wheel: this.steering });
+  }
+}

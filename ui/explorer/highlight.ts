@@ -1,0 +1,39 @@
+// Colours C by its tokens alone, which is quick enough for a preprocessed file of any size.
+import { type Child, h } from "./dom";
+
+export interface Token { text: string; kind?: string }
+
+const words = (list: string) => `\\b(?:${list.replaceAll(" ", "|")})\\b`;
+const kinds = {
+  comment: String.raw`//.*|/\*[^]*?(?:\*/|(?![^]))`,
+  string: String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'`,
+  macro: String.raw`#[ \t]*[a-z]+`,
+  keyword: words("break case const continue default do else enum extern for goto if inline register restrict return sizeof static struct switch typedef union volatile while _Atomic _Thread_local"),
+  type: words(String.raw`bool char double float int long short signed unsigned void _Bool \w+_t`),
+  number: String.raw`\b\d[\w.]*|` + words("NULL true false"),
+  function: String.raw`\b\w+(?=\()`,
+};
+const names = Object.keys(kinds);
+const pattern = new RegExp(Object.values(kinds).map((source) => `(${source})`).join("|"), "g");
+
+/** Splits a file into lines of tokens. */
+export function highlight(source: string): Token[][] {
+  const lines: Token[][] = [[]];
+  const add = (text: string, kind?: string) =>
+    text.split("\n").forEach((part, index) => {
+      if (index > 0) lines.push([]);
+      if (part) lines.at(-1)!.push({ text: part, kind });
+    });
+  let end = 0;
+  for (const match of source.matchAll(pattern)) {
+    add(source.slice(end, match.index));
+    add(match[0], names[match.indexOf(match[0], 1) - 1]);
+    end = match.index + match[0].length;
+  }
+  add(source.slice(end).replace(/\n$/, ""));
+  return lines;
+}
+
+export function drawTokens(tokens: Token[]): Child {
+  return tokens.map(({ text, kind }) => (kind ? h("span", { class: `syntax-${kind}` }, text) : text));
+}

@@ -1,0 +1,57 @@
+// The words and small badges that every part of the explorer uses for the same things.
+import { type Child, h } from "./dom";
+import type { Execution } from "./execution";
+import { drawTokens } from "./highlight";
+
+const threadColours = 8;
+
+export function threadClass(thread: number): string {
+  return `thread-${thread % threadColours}`;
+}
+
+export function threadBadge(thread: number): HTMLElement {
+  return h("span", { class: `thread-badge ${threadClass(thread)}` }, thread);
+}
+
+export function threadLabel(execution: Execution, thread: number): HTMLElement {
+  const name = h("span", { class: "thread-name" }, execution.trace.threads[thread]!.routine);
+  return h("span", { class: `thread-label ${threadClass(thread)}`, title: `Thread ${thread}` }, threadBadge(thread), name);
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** The source line at a site, without its comments. */
+export function statement(execution: Execution, site: number): HTMLElement {
+  const { file, line, function: name } = execution.site(site);
+  const tokens = execution.lines(file)[line - 1]?.filter(({ kind }) => kind !== "comment");
+  const code = h("code", { class: "statement" }, tokens ? drawTokens(tokens) : name && `in ${name}`);
+  code.title = code.textContent.trim();
+  return code;
+}
+
+/** Sets what a message has in backquotes as code. */
+export function prose(message: string): Child {
+  return message.split(/`([^`]*)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
+const failureTitles: Record<string, string> = {
+  assert: "Assertion failure",
+  race: "Data race",
+  deadlock: "Deadlock",
+  livelock: "Livelock",
+  memory: "Memory error",
+  uninit: "Uninitialized value",
+  divide: "Bad division",
+  api: "API misuse",
+  overflow: "Overflow",
+  leak: "Memory leak",
+};
+
+/** How an execution ended, in a word or two, with the tone and the icon that go with it. */
+export function outcome({ trace }: Execution) {
+  if (trace.failure) return { title: failureTitles[trace.failure.kind] ?? "Failure", tone: "tone-danger", icon: "failure" } as const;
+  if (trace.ending === "finished") return { title: "No failure", tone: "tone-success", icon: "success" } as const;
+  return { title: "Stopped", tone: "tone-warning", icon: "stopped" } as const;
+}

@@ -1,0 +1,83 @@
+// Vertical layout: which rows the lanes have, and where each one is.
+import type { Execution } from "./execution";
+import type { Step } from "./format";
+import { countWhile } from "./search";
+
+export interface Row {
+  /** A switch or a divergence comes before its step; a fold stands for several private steps. */
+  kind: "step" | "fold" | "switch" | "divergence";
+  first: number;
+  last: number;
+  top: number;
+  height: number;
+}
+
+export interface RowOptions {
+  /** Whether the run of private steps that starts here is shown in full. */
+  unfolded(first: number): boolean;
+  /** Whether a step's values go under its statement, rather than beside it. */
+  stacked: boolean;
+  /** The first step that differs from the schedule alongside. */
+  divergence?: number;
+}
+
+const heights = { stacked: 48, line: 28, quiet: 22, switch: 12, preemption: 28, divergence: 22 };
+const margin = 10;
+
+/** A step that only synchronizes is drawn small, so that the steps with values stand out. */
+export function isSync({ accesses, actions, output }: Step): boolean {
+  return !!actions?.every(({ verb }) => verb !== "input") && !accesses && !output;
+}
+
+function hasValues({ accesses, actions, output }: Step): boolean {
+  return !!(accesses || actions || output);
+}
+
+export class Rows {
+  readonly rows: Row[] = [];
+  height = margin;
+
+  constructor(execution: Execution, { unfolded, stacked, divergence }: RowOptions) {
+    const { steps } = execution;
+    const continuesFold = (index: number) => steps[index]?.private && !steps[index].switch && index !== divergence;
+    for (let first = 0, last = 0; first < steps.length; first = ++last) {
+      const step = execution.step(first);
+      if (first === divergence) this.add("divergence", first, first, heights.divergence);
+      if (step.switch) this.add("switch", first, first, step.switch === "preempted" ? heights.preemption : heights.switch);
+      if (!step.private) {
+        this.add("step", first, first, isSync(step) ? heights.quiet : stacked && hasValues(step) ? heights.stacked : heights.line);
+        continue;
+      }
+      while (continuesFold(last + 1)) last++;
+      if (last > first && !unfolded(first)) this.add("fold", first, last, heights.quiet);
+      else for (let index = first; index <= last; index++) this.add("step", index, index, heights.quiet);
+    }
+    this.height += margin;
+  }
+
+  private add(kind: Row["kind"], first: number, last: number, height: number): void {
+    this.rows.push({ kind, first, last, top: this.height, height });
+    this.height += height;
+  }
+
+  /** The row that shows a step. */
+  of(step: number): Row {
+    return this.rows[countWhile(this.rows.length, (index) => this.rows[index]!.first <= step) - 1]!;
+  }
+
+  /** Where the rows that lead up to a step begin. */
+  above(step: number): number {
+    return this.rows[countWhile(this.rows.length, (index) => this.rows[index]!.last < step)]!.top;
+  }
+
+  middle(step: number): number {
+    const { top, height } = this.of(step);
+    return top + height / 2;
+  }
+
+  /** The rows that lie, at least in part, between two heights. */
+  between(top: number, bottom: number): Row[] {
+    const startingAbove = (y: number) => countWhile(this.rows.length, (index) => this.rows[index]!.top <= y);
+    return this.rows.slice(Math.max(0, startingAbove(top) - 1), startingAbove(bottom));
+  }
+}

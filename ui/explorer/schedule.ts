@@ -1,0 +1,48 @@
+// One execution on the page: its selection, its lanes, and the steps that are called out in it.
+import type { Tag } from "./cards";
+import { Cursor } from "./cursor";
+import { h, icon } from "./dom";
+import { Execution } from "./execution";
+import { none, type Trace } from "./format";
+import { count, outcome } from "./labels";
+import { Lanes } from "./lanes";
+import type { Mark } from "./page";
+
+export class Schedule {
+  readonly execution: Execution;
+  readonly cursor: Cursor;
+  readonly lanes: Lanes;
+  readonly element: HTMLElement;
+
+  constructor(trace: Trace, name: string, marks: Mark[] = [], readonly wheel?: string) {
+    this.execution = new Execution(trace);
+    this.cursor = new Cursor(this.execution);
+    this.lanes = new Lanes(this.cursor, tagsOf(this.execution, marks), name);
+    const { tone, icon: sign } = outcome(this.execution);
+    const size = `${count(trace.steps.length, "step")}, ${count(this.execution.preemptions.length, "preemption")}`;
+    this.element = h("section", { class: "schedule", "aria-label": name },
+      h("header", { class: `schedule-title ${tone}` }, icon(sign), h("h2", {}, name), h("span", { class: "muted" }, size)),
+      this.lanes.element);
+  }
+}
+
+function tagsOf(execution: Execution, marks: Mark[]): Map<number, Tag> {
+  const tags = new Map<number, Tag>();
+  const { failure } = execution.trace;
+  for (const { event, text } of marks) tags.set(execution.stepOfEvent(event), { text, tone: failure ? "tone-warning" : "tone-success" });
+  if (!failure || failure.waits) return tags;
+  tags.set(failure.step, { text: "fails here", tone: "tone-danger" });
+  for (const { step, write } of failure.race ?? []) {
+    if (step !== none) tags.set(step, { text: write ? "racing write" : "racing read", tone: "tone-danger" });
+  }
+  return tags;
+}
+
+/** The first step at which two executions differ in who runs what. */
+export function divergence(one: Execution, other: Execution): number | undefined {
+  const index = one.steps.findIndex(({ thread, site }, at) => {
+    const twin = other.steps[at];
+    return twin?.thread !== thread || other.site(twin.site).line !== one.site(site).line;
+  });
+  return index < 0 ? undefined : index;
+}

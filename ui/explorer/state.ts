@@ -1,0 +1,119 @@
+// The state after the selected step: variables, a thread's call stack, the threads, and the output.
+import type { Cursor } from "./cursor";
+import { type Child, classes, fill, h, icon } from "./dom";
+import type { Standing, Value } from "./execution";
+import { none } from "./format";
+import { threadLabel } from "./labels";
+import { countUpTo } from "./search";
+
+const most = { cells: 40, frames: 12, threads: 40, prints: 100 };
+
+export class StatePanel {
+  readonly element = h("section", { class: "state", tabindex: 0, "aria-label": "State after this step" });
+  /** The groups of cells that the user asked to see in full. */
+  private readonly expanded = new Set<string | number>();
+
+  /** Shows the stack of the selected step's thread, unless another is named. */
+  show(cursor: Cursor, thread = cursor.execution.step(cursor.step).thread): void {
+    const hadFocus = this.element.contains(document.activeElement);
+    fill(this.element,
+      h("div", {},
+        section("Shared", this.cells(cursor, "global", thread)),
+        section("Heap", this.cells(cursor, "heap", thread)),
+        section(["Stack of ", threadLabel(cursor.execution, thread)], this.stack(cursor, thread), "stack")),
+      h("div", {},
+        section("Threads", this.threads(cursor, thread)),
+        section("Inputs", inputs(cursor)),
+        section("Output", output(cursor))));
+    if (hadFocus) this.element.focus({ preventScroll: true });
+  }
+
+  private cells(cursor: Cursor, group: number | "global" | "heap", thread: number): Child {
+    const { execution, step } = cursor;
+    const all = execution.cells.get(group) ?? [];
+    const { accesses = [], changes = [] } = execution.step(step);
+    const touched = new Set([...accesses, ...changes].slice(0, most.cells).map(({ cell }) => cell));
+    const limit = this.expanded.has(group) ? 50 * most.cells : most.cells;
+    const rows = [];
+    let hidden = false;
+    for (const cell of all) {
+      const wanted = rows.length < limit || touched.has(cell);
+      if (!wanted && hidden) continue;
+      const value = execution.value(cell, step);
+      if (value && wanted) rows.push(cellRow(cursor, cell, value, touched.has(cell)));
+      else if (value) hidden = true;
+    }
+    const expand = () => {
+      this.expanded.add(group);
+      this.show(cursor, thread);
+    };
+    if (hidden && !this.expanded.has(group)) rows.push(h("button", { class: "state-row muted", type: "button", onclick: expand }, "Show more"));
+    return rows.length > 0 && rows;
+  }
+
+  private stack(cursor: Cursor, thread: number): Child {
+    const { execution, step } = cursor;
+    const current = execution.step(step);
+    const standing = current.thread === thread ? current : execution.standing(thread, step);
+    if (!("frame" in standing)) return null;
+    const frames: Child[] = [];
+    for (let { frame, site } = standing; frame !== none; ) {
+      if (frames.length === most.frames) return [frames, h("p", { class: "state-row muted" }, "and its callers")];
+      const { function: name, parent, call } = execution.trace.frames[frame]!;
+      frames.push([
+        h("p", { class: "state-row frame" }, h("code", {}, `${name}()`), h("span", { class: "muted" }, execution.place(site))),
+        h("div", { class: "locals" }, this.cells(cursor, frame, thread)),
+      ]);
+      [frame, site] = [parent, call];
+    }
+    return frames;
+  }
+
+  private threads(cursor: Cursor, shown: number): Child {
+    const { execution, step } = cursor;
+    const born = execution.trace.threads.map((_, thread) => thread).filter((thread) => execution.trace.threads[thread]!.created <= step);
+    const rows = born.slice(0, most.threads).map((thread) => {
+      const standing = execution.standing(thread, step);
+      const locks = execution.locksHeld(thread, step).map(({ lock }) => lock).join(", ");
+      return h("button", { class: `state-row thread ${standing.state}`, type: "button", "aria-pressed": String(thread === shown), title: "Show its stack", onclick: () => this.show(cursor, thread) },
+        threadLabel(execution, thread),
+        locks && h("span", { class: "lane-locks", title: `Holds ${locks}` }, icon("lock"), h("code", {}, locks)),
+        h("span", { class: "thread-state" }, describe(cursor, standing)));
+    });
+    return [rows, born.length > most.threads && h("p", { class: "state-row muted" }, `and ${born.length - most.threads} more`)];
+  }
+}
+
+function section(title: Child, content: Child, name = String(title).toLowerCase()): Child {
+  return content && h("section", { class: `state-${name}` }, h("h2", {}, title), content);
+}
+
+function describe({ execution }: Cursor, standing: Standing): string {
+  if (standing.state === "blocked") return standing.reason;
+  return standing.state === "ready" ? `ready at ${execution.place(standing.site)}` : standing.state;
+}
+
+function cellRow(cursor: Cursor, cell: number, { text, before, step }: Value, touched: boolean): HTMLElement {
+  const { name, type } = cursor.execution.trace.cells[cell]!;
+  const changed = step === cursor.step;
+  const origin = step === none ? "its initial value" : `set at step ${step + 1}. Click to go there`;
+  return h("button", { class: classes("state-row cell", touched && "touched", changed && "changed"), type: "button", disabled: step === none, title: `${type ?? ""} ${name} = ${text}, ${origin}`.trim(), onclick: () => cursor.reveal(step) },
+    h("code", { class: "cell-name" }, name), " ",
+    h("code", { class: "cell-value" }, changed && [before !== undefined && before !== text && h("del", {}, before), " → "], text));
+}
+
+function inputs(cursor: Cursor): Child {
+  const rows = cursor.execution.trace.inputs?.filter(({ kind }) => kind === "input").slice(0, most.cells).map(({ name, text, step }) =>
+    h("button", { class: "state-row cell", type: "button", title: `Taken at step ${step + 1}. Click to go there`, onclick: () => cursor.reveal(step) },
+      h("code", { class: "cell-name" }, name ?? "input"), " ", h("code", { class: "cell-value" }, text)));
+  return !!rows?.length && rows;
+}
+
+function output({ execution, step }: Cursor): Child {
+  if (!execution.printing.length) return null;
+  const end = countUpTo(execution.printing, step);
+  const start = Math.max(0, end - most.prints);
+  if (end === 0) return h("p", { class: "state-row muted" }, "Nothing yet");
+  return h("pre", {}, h("span", {}, start > 0 && "…\n",
+    execution.printing.slice(start, end).map((index) => h(index === step ? "mark" : "span", {}, execution.step(index).output))));
+}
