@@ -74,6 +74,18 @@ type Finding struct {
 	Start   string   `json:"start"` // "main"
 	Engine  string   `json:"engine"`
 	Witness Witness  `json:"witness"`
+	// Explanation is missing if the analysis had no time left to look for one.
+	Explanation *Explanation `json:"explanation,omitempty"`
+}
+
+// Explanation says why a finding's execution failed, by comparing it with the nearest that passes.
+type Explanation struct {
+	Sentence string   `json:"sentence"`          // names from the source are in `backquotes`
+	Passing  *Witness `json:"passing,omitempty"` // nil if every execution that was tried failed
+	// FailingEvents and PassingEvents are the events that the sentence speaks of, the decisive one
+	// first. They count the events of the finding's witness, and of Passing, from 0.
+	FailingEvents []int `json:"failing_events,omitempty"`
+	PassingEvents []int `json:"passing_events,omitempty"`
 }
 
 // Note is another place that matters to a finding, such as the other access of a race.
