@@ -1,0 +1,55 @@
+# `make help` lists the targets.
+
+export CGO_ENABLED := 0
+
+LINT_VERSION := v2.15.0
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heddle
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: build run test lint linter generate bench setup clean help
+
+build: ## Build ./heddle, and install what it needs to run
+	@scripts/setup.sh run
+	go build -o heddle .
+
+run: build ## Serve on http://127.0.0.1:8080; pass options in ARGS
+	./heddle serve $(ARGS)
+
+test: ## Run every test, on real clang, Z3, SQLite and Chromium
+	@scripts/setup.sh run test
+	@# Chromium as a snap has a /tmp of its own, and could not see the files that tests upload.
+	@if [ -e /snap/bin/chromium ]; then export TMPDIR="$$HOME/snap/chromium/common"; mkdir -p "$$TMPDIR"; fi; \
+	set -x; go test ./...
+
+lint: linter node_modules ## Run go vet, golangci-lint and tsc
+	go vet ./...
+	"$(LINT)" run --allow-parallel-runners
+	npm run --silent check
+
+linter:
+	@test -x "$(LINT)" || { echo "installing golangci-lint $(LINT_VERSION) in $(TOOLS)"; \
+	GOBIN="$(TOOLS)/golangci-lint-$(LINT_VERSION)" go install -ldflags='-s -w' github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION); }
+
+generate: node_modules ## Rebuild the committed files that come from others
+	go tool templ generate -log-level warn
+	npm run --silent build
+	go generate ./...
+	go mod tidy
+
+bench: ## Run the Go benchmarks
+	@scripts/setup.sh run
+	go test -run '^$$' -bench . ./...
+
+setup: ## Install everything that the other targets would
+	@scripts/setup.sh run test ui
+
+node_modules: package.json package-lock.json
+	@scripts/setup.sh ui
+	npm ci --no-audit --no-fund
+	@touch $@
+
+clean: ## Remove what was built; stored runs in data/ stay
+	rm -rf heddle node_modules
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
