@@ -2,8 +2,11 @@ package ir
 
 import "strconv"
 
-// maxPathDepth bounds a walk through types, which a damaged program could make cyclic.
-const maxPathDepth = 64
+// These bound a walk through types, which a damaged program could make cyclic.
+const (
+	maxPathDepth = 64
+	maxPathWork  = 1 << 12
+)
 
 // Path names the size bytes at offset in a value of type t: the suffix, such as "[1].next", leads
 // to the outermost part that they fill exactly, or else to the innermost that holds them all. A
@@ -15,16 +18,24 @@ func (p *Program) Path(t TypeID, offset, size int64) (suffix string, leaf TypeID
 // PathWhere is Path for a caller that knows what sort of value it is after. The walk goes on
 // through parts that suits rejects, and prefers the members of a union that it accepts.
 func (p *Program) PathWhere(t TypeID, offset, size int64, suits func(*Type) bool) (suffix string, leaf TypeID) {
-	walk := pathWalk{program: p, size: size, suits: suits, budget: 1 << 12}
+	walk := pathWalk{program: p, size: size, suits: suits, bit: -1, budget: maxPathWork}
 	suffix, leaf, _ = walk.from(t, offset, 0)
 	return suffix, leaf
+}
+
+// BitFieldPath is Path for an access that is known to be after one bit, counted from offset. It
+// reports whether that bit is in a bit-field.
+func (p *Program) BitFieldPath(t TypeID, offset, size, bit int64) (suffix string, leaf TypeID, found bool) {
+	walk := pathWalk{program: p, size: size, suits: func(*Type) bool { return false }, bit: bit, budget: maxPathWork}
+	return walk.from(t, offset, 0)
 }
 
 type pathWalk struct {
 	program *Program
 	size    int64
 	suits   func(*Type) bool
-	budget  int // of members to try, since nested unions multiply them
+	bit     int64 // or -1
+	budget  int   // of members to try, since nested unions multiply them
 }
 
 func (w *pathWalk) from(id TypeID, offset int64, depth int) (suffix string, leaf TypeID, exact bool) {
@@ -64,6 +75,10 @@ func (w *pathWalk) from(id TypeID, offset int64, depth int) (suffix string, leaf
 
 func (w *pathWalk) member(field *Field, offset int64, last bool, depth int) (suffix string, leaf TypeID, exact, holds bool) {
 	end := offset + max(w.size, 1)
+	if field.BitWidth > 0 && w.bit >= 0 {
+		within := offset*8 + w.bit - field.BitOffset
+		return "", field.Type, true, within >= 0 && within < int64(field.BitWidth)
+	}
 	if field.BitWidth > 0 {
 		// Neighbouring bit-fields are accessed together, so the first one stands for them all.
 		return "", field.Type, false, field.BitOffset < end*8 && field.BitOffset+int64(field.BitWidth) > offset*8 && w.size <= 8

@@ -1,0 +1,289 @@
+package llvm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"heddle/analysis/internal/ir"
+)
+
+// linker builds a program. A symbol gets its index when it is first mentioned, and its code or its
+// initial value later, from a queue.
+type linker struct {
+	program   *ir.Program
+	exported  map[string]*linked
+	builtIn   map[string]*linked // the library's own functions, which it calls whatever the user defines
+	queue     []*linked
+	functions []*linked // by index
+	constants map[ir.Constant]ir.Operand
+	sites     map[ir.Site]ir.SiteID
+	userFiles map[string]string // the names that the user gave, by their shortest form
+	dataSize  int64
+}
+
+// module is a unit, with what one link has read of it.
+type module struct {
+	*Unit
+	*linker
+	debugInfo
+	statics    map[string]*linked
+	primitives map[string]*valueType
+	structs    map[string]*valueType
+	labels     map[[2]string]uint64
+}
+
+// linked is a symbol in a link.
+type linked struct {
+	*symbol
+	module   *module
+	address  ir.Constant
+	assigned bool
+}
+
+// Link makes a program of everything in the user's units, and of what they need from the library's.
+// It also keeps the library's symbols that are named in keep.
+func Link(units []*Unit, keep ...string) (*ir.Program, error) {
+	if len(units) == 0 {
+		return nil, errors.New("there is nothing to link")
+	}
+	l := &linker{
+		program:  &ir.Program{PointerSize: int(units[0].target.pointerSize), Sites: []ir.Site{{}}, Types: []ir.Type{{Name: "void"}}},
+		exported: map[string]*linked{}, builtIn: map[string]*linked{}, userFiles: map[string]string{},
+		constants: map[ir.Constant]ir.Operand{}, sites: map[ir.Site]ir.SiteID{{}: 0},
+	}
+	if err := attempt(func() { l.link(units, keep) }); err != nil {
+		return nil, err
+	}
+	if err := l.program.Validate(); err != nil {
+		return nil, fmt.Errorf("the compiler's output is inconsistent: %w", err)
+	}
+	return l.program, nil
+}
+
+func (l *linker) link(units []*Unit, keep []string) {
+	modules := make([]*module, len(units))
+	for i, u := range units {
+		if u.target.pointerSize != units[0].target.pointerSize {
+			fail("only one of %s and %s is compiled with -m32", units[0].name, u.name)
+		}
+		modules[i] = l.add(u)
+	}
+	for _, m := range modules {
+		for i := range m.symbols {
+			if s := &m.symbols[i]; !m.library && s.strength != declared && !strings.HasPrefix(s.name, intrinsicPrefix) {
+				m.address(s.name)
+			}
+		}
+	}
+	for _, name := range keep {
+		if s := l.exported[name]; s != nil {
+			s.resolve()
+		}
+	}
+	l.program.Constructors = prioritized(modules, "llvm.global_ctors")
+	l.program.Destructors = prioritized(modules, "llvm.global_dtors")
+	slices.Reverse(l.program.Destructors)
+	for next := 0; next < len(l.queue); next++ {
+		s := l.queue[next]
+		if err := attempt(s.define); err != nil {
+			fail("%s: %s is not supported: it has %v", s.module.name, s.name, err)
+		}
+	}
+}
+
+func (l *linker) add(u *Unit) *module {
+	m := &module{
+		Unit: u, linker: l, statics: map[string]*linked{}, labels: map[[2]string]uint64{},
+		primitives: map[string]*valueType{}, structs: map[string]*valueType{},
+		debugInfo: debugInfo{scopes: map[int]scope{}, typeIDs: map[int]ir.TypeID{}},
+	}
+	l.userFiles[path.Clean(u.name)] = u.name
+	all := make([]linked, len(u.symbols))
+	for i := range u.symbols {
+		s := &all[i]
+		s.symbol, s.module = &u.symbols[i], m
+		if s.static {
+			m.statics[s.name] = s
+			continue
+		}
+		if rival := l.exported[s.name]; rival == nil || s.beats(rival) {
+			l.exported[s.name] = s
+		}
+		if u.library && s.kind == functionSymbol && s.strength == strong {
+			l.builtIn[s.name] = s
+		}
+	}
+	return m
+}
+
+func (s *linked) beats(rival *linked) bool {
+	switch {
+	case s.strength == declared || rival.strength == declared:
+		return s.strength > rival.strength
+	case s.module.library != rival.module.library:
+		return rival.module.library
+	case s.strength == strong && rival.strength == strong:
+		fail("%s is defined twice: at %s and at %s", s.name, rival.position(), s.position())
+	case s.strength == tentative && rival.strength == tentative:
+		return s.module.parser(s.header).valueType().size > rival.module.parser(rival.header).valueType().size
+	}
+	return s.strength > rival.strength
+}
+
+// trailer returns the part of a symbol's line that holds its alignment and metadata, and no string.
+func (s *symbol) trailer() string { return s.header[strings.LastIndexByte(s.header, '"')+1:] }
+
+// debugNode returns the description of a symbol in the source.
+func (s *linked) debugNode() node {
+	n := s.module.node(numberAfter(s.trailer(), "!dbg !"))
+	if s.kind == variableSymbol {
+		return s.module.node(n.reference("var"))
+	}
+	return n
+}
+
+func (s *linked) position() string {
+	if n := s.debugNode(); n != "" {
+		return fmt.Sprintf("%s:%d", s.module.fileName(n), n.number("line"))
+	}
+	return s.module.name
+}
+
+// lookup finds the symbol that a name stands for in this module, declaring a function if there is none.
+func (m *module) lookup(name string) *linked {
+	if s := m.statics[name]; s != nil {
+		return s
+	}
+	if s := m.builtIn[name]; s != nil && m.library {
+		return s
+	}
+	if m.exported[name] == nil {
+		m.exported[name] = &linked{symbol: &symbol{name: name, header: "void @f(...)"}, module: m}
+	}
+	return m.exported[name]
+}
+
+func (m *module) address(name string) ir.Constant { return m.lookup(name).resolve() }
+
+func (s *linked) resolve() ir.Constant {
+	for hops := 0; s.kind == aliasSymbol; hops++ {
+		_, aliasee, found := strings.Cut(s.header, "@")
+		if !found || hops > maxNesting {
+			fail("the alias %s leads nowhere", s.name)
+		}
+		s = s.module.lookup((&scanner{rest: aliasee}).name())
+	}
+	if s.assigned {
+		return s.address
+	}
+	m, p := s.module, s.module.program
+	if s.kind == functionSymbol {
+		s.address = ir.Constant{Kind: ir.FunctionAddress, Index: int32(len(p.Functions))}
+		p.Functions = append(p.Functions, ir.Function{Name: s.name})
+		m.functions = append(m.functions, s)
+	} else {
+		global := s.describeGlobal()
+		s.address = ir.Constant{Kind: ir.GlobalAddress, Index: int32(len(p.Globals))}
+		p.Globals = append(p.Globals, global)
+	}
+	s.assigned = true
+	m.queue = append(m.queue, s)
+	return s.address
+}
+
+func (s *linked) describeGlobal() ir.Global {
+	m := s.module
+	t := m.parser(s.header).valueType()
+	g := ir.Global{
+		Size: t.size, Align: t.align, ReadOnly: s.readOnly, ThreadLocal: s.threadLocal,
+		Undefined: s.strength == declared, Library: m.library,
+	}
+	if align := numberAfter(s.trailer(), ", align "); align > 0 {
+		g.Align = int64(align)
+	}
+	if n := s.debugNode(); n != "" {
+		g.Name, g.Site, g.Type = n.text("name"), m.declarationSite(n), m.typeID(n.reference("type"))
+	} else if !s.literal && !strings.HasPrefix(s.name, ".") {
+		g.Name = s.name
+	}
+	return g
+}
+
+func (s *linked) define() {
+	m := s.module
+	// Reading a definition can grow the program's tables, so the entry is stored afterwards.
+	if s.kind == functionSymbol {
+		function := m.lowerFunction(s)
+		m.program.Functions[s.address.Index] = function
+	} else if s.strength != declared {
+		global, p := m.program.Globals[s.address.Index], m.parser(s.header)
+		p.initialize(&global, p.valueType(), 0)
+		m.program.Globals[s.address.Index] = global
+	}
+}
+
+// prioritized returns the functions in every module's list of constructors or of destructors.
+func prioritized(modules []*module, list string) (functions []ir.FuncID) {
+	type entry struct {
+		priority uint64
+		function ir.FuncID
+	}
+	var entries []entry
+	for _, m := range modules {
+		s := m.statics[list]
+		if s == nil {
+			continue
+		}
+		table := m.parser(s.header).typedValue()
+		if table.kind != aggregateValue {
+			continue
+		}
+		for _, pointer := range table.image.Pointers {
+			// An entry is a 32-bit priority, then the function.
+			if at := pointer.Offset - m.target.pointerSize; at >= 0 && pointer.Target.Kind == ir.FunctionAddress {
+				priority := constantAt(table.image, part{at, ir.Scalar{Width: 32}}).Bits
+				entries = append(entries, entry{priority, ir.FuncID(pointer.Target.Index)})
+			}
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.priority, b.priority) })
+	for _, e := range entries {
+		functions = append(functions, e.function)
+	}
+	return functions
+}
+
+// labelAddress returns the value of `&&label`: a small number that only a computed goto looks at.
+func (m *module) labelAddress(function, label string) uint64 {
+	key := [2]string{function, label}
+	if m.labels[key] == 0 {
+		m.labels[key] = uint64(len(m.labels) + 1)
+	}
+	return m.labels[key]
+}
+
+func (l *linker) constant(c ir.Constant) ir.Operand {
+	operand, known := l.constants[c]
+	if !known {
+		operand = ^ir.Operand(len(l.program.Constants))
+		l.constants[c] = operand
+		l.program.Constants = append(l.program.Constants, c)
+	}
+	return operand
+}
+
+func (l *linker) number(bits uint64) ir.Operand { return l.constant(ir.Constant{Bits: bits}) }
+
+func (l *linker) site(s ir.Site) ir.SiteID {
+	id, known := l.sites[s]
+	if !known {
+		id = ir.SiteID(len(l.program.Sites))
+		l.sites[s] = id
+		l.program.Sites = append(l.program.Sites, s)
+	}
+	return id
+}

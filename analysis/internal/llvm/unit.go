@@ -1,0 +1,193 @@
+// Package llvm reads the text that clang prints for unoptimized C, links it and lowers it to ir.
+//
+// Parse only finds where each symbol, type and metadata node is. Link reads them as it needs them,
+// so the declarations and debug information that headers bring in cost almost nothing. Whatever an
+// instruction does that has no counterpart in ir becomes an Unsupported instruction, which matters
+// only if it runs.
+package llvm
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"heddle/analysis/internal/ir"
+)
+
+// Module is the LLVM text of one C file.
+type Module struct {
+	Name    string // of the C file
+	Text    []byte
+	Library bool // part of Heddle's C library
+}
+
+// Unit is a parsed Module. It never changes, so any number of links can share it.
+type Unit struct {
+	name     string
+	library  bool
+	target   target
+	symbols  []symbol
+	types    map[string]string // the body of each named struct
+	metadata []string          // by number
+}
+
+// strength ranks the symbols that compete for a name.
+type strength uint8
+
+const (
+	declared strength = iota
+	inlineOnly
+	weak
+	tentative
+	strong
+)
+
+type symbolKind uint8
+
+const (
+	functionSymbol symbolKind = iota
+	variableSymbol
+	aliasSymbol
+)
+
+type symbol struct {
+	name                  string
+	kind                  symbolKind
+	strength              strength
+	static, literal       bool
+	readOnly, threadLocal bool
+	header                string // from the type on
+	body                  string // of a function
+}
+
+// Load parses and links modules.
+func Load(modules []Module) (*ir.Program, error) {
+	units := make([]*Unit, len(modules))
+	for i, module := range modules {
+		var err error
+		if units[i], err = Parse(module); err != nil {
+			return nil, err
+		}
+	}
+	return Link(units)
+}
+
+// Parse indexes a module.
+func Parse(module Module) (*Unit, error) {
+	u := &Unit{name: module.Name, library: module.Library, types: map[string]string{}}
+	if err := attempt(func() { u.index(string(module.Text)) }); err != nil {
+		return nil, fmt.Errorf("reading the compiled form of %s: %w", module.Name, err)
+	}
+	return u, nil
+}
+
+// Undefined returns, sorted, the functions and variables that some unit declares and none defines.
+func Undefined(units []*Unit) []string {
+	defined := map[string]bool{}
+	for _, u := range units {
+		for i := range u.symbols {
+			if s := &u.symbols[i]; !s.static {
+				defined[s.name] = defined[s.name] || s.strength != declared
+			}
+		}
+	}
+	var names []string
+	for name, isDefined := range defined {
+		if !isDefined {
+			names = append(names, linkedName(name))
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || defined[name] })
+}
+
+// linkedName returns the symbol that a declaration needs: an intrinsic stands for a function of
+// the C library, or for none.
+func linkedName(name string) string {
+	if strings.HasPrefix(name, intrinsicPrefix) {
+		return libraryEquivalent(name)
+	}
+	return name
+}
+
+func (u *Unit) index(text string) {
+	lines := strings.Count(text, "\n") + 1
+	for text != "" {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		s := scanner{rest: line}
+		switch {
+		case s.accept("!"):
+			number, node, _ := strings.Cut(s.rest, " = ")
+			if id, err := strconv.Atoi(number); err == nil && id >= 0 && id < lines {
+				u.metadata = append(u.metadata, make([]string, max(0, id+1-len(u.metadata)))...)
+				u.metadata[id] = strings.TrimPrefix(node, "distinct ")
+			}
+		case s.accept("%"):
+			name := s.name()
+			s.expect("= type")
+			u.types[name] = s.rest
+		case s.accept("@"):
+			u.symbols = append(u.symbols, indexVariable(&s))
+		case s.accept("declare "):
+			u.symbols = append(u.symbols, indexFunction(&s, declared))
+		case s.accept("define "):
+			function := indexFunction(&s, strong)
+			var closed bool
+			if function.body, text, closed = strings.Cut(text, "\n}"); !closed {
+				fail("the function %s has no end", function.name)
+			}
+			u.symbols = append(u.symbols, function)
+		case s.accept("target datalayout ="):
+			u.target = targetOf(s.quoted())
+		}
+	}
+	if u.target.pointerSize == 0 {
+		fail("it names no target")
+	}
+}
+
+func indexFunction(s *scanner, initial strength) symbol {
+	function := symbol{kind: functionSymbol, strength: initial}
+	for !s.atType() {
+		function.qualify(s.attribute())
+	}
+	function.header = s.rest
+	_, s.rest, _ = strings.Cut(s.rest, "@")
+	function.name = s.name()
+	return function
+}
+
+func indexVariable(s *scanner) symbol {
+	variable := symbol{name: s.name(), kind: variableSymbol, strength: strong}
+	s.expect("=")
+	for !s.atType() {
+		variable.qualify(s.attribute())
+	}
+	variable.header = s.rest
+	return variable
+}
+
+func (s *symbol) qualify(keyword string) {
+	switch keyword {
+	case "private":
+		s.static, s.literal = true, true
+	case "internal", "appending":
+		s.static = true
+	case "external", "extern_weak", "ifunc":
+		s.strength = declared
+	case "available_externally":
+		s.strength = inlineOnly
+	case "weak", "weak_odr", "linkonce", "linkonce_odr":
+		s.strength = weak
+	case "common":
+		s.strength = tentative
+	case "constant":
+		s.readOnly = true
+	case "thread_local":
+		s.threadLocal = true
+	case "alias":
+		s.kind = aliasSymbol
+	}
+}
