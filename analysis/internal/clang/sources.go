@@ -43,6 +43,13 @@ func checkFiles(files []File) ([]File, error) {
 			}
 		}
 	}
+	for _, file := range distinct {
+		for dir := path.Dir(file.Name); dir != "." && dir != "/"; dir = path.Dir(dir) {
+			if _, isFile := contents[dir]; isFile {
+				return nil, inputErrorf("%s is both a file and a folder", dir)
+			}
+		}
+	}
 	switch {
 	case units == 0 && len(files) == 1:
 		return nil, inputErrorf("%s is not a C file: its name must end in .c or .i", files[0].Name)

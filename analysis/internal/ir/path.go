@@ -43,6 +43,11 @@ func (w *pathWalk) from(id TypeID, offset int64, depth int) (suffix string, leaf
 	if offset == 0 && (w.size == t.Size || w.size == 0) && (w.suits == nil || w.suits(t)) {
 		return "", id, true
 	}
+	return w.inside(id, offset, depth)
+}
+
+func (w *pathWalk) inside(id TypeID, offset int64, depth int) (suffix string, leaf TypeID, exact bool) {
+	t := &w.program.Types[id]
 	w.budget--
 	if offset < 0 || depth > maxPathDepth || w.budget < 0 {
 		return "", id, false
@@ -89,6 +94,10 @@ func (w *pathWalk) member(field *Field, offset int64, last bool, depth int) (suf
 	if offset < start || end > start+t.Size && !flexible {
 		return "", 0, false, false
 	}
-	suffix, leaf, exact = w.from(field.Type, offset-start, depth+1)
+	if field.Name == "" { // an anonymous struct or union cannot end a path
+		suffix, leaf, exact = w.inside(field.Type, offset-start, depth+1)
+	} else {
+		suffix, leaf, exact = w.from(field.Type, offset-start, depth+1)
+	}
 	return suffix, leaf, exact, true
 }

@@ -27,7 +27,8 @@ type assembler struct {
 }
 
 var (
-	asmComment   = regexp.MustCompile(`#.*|/\*.*?\*/`)
+	// asmNoise matches comments, numbered labels, and data for other sections, as in Linux's LOCK_PREFIX.
+	asmNoise     = regexp.MustCompile(`#.*|/\*.*?\*/|(?m:^\s*\d+:)|(?s:\.pushsection.*?\.popsection|\.section.*?\.previous)`)
 	asmReference = regexp.MustCompile(`^\$(?:(\d+)|\{(\d+):\w\})$`)
 	asmStackSlot = regexp.MustCompile(`^-?\w*\(%[er]sp\)$`)
 	asmMnemonic  = regexp.MustCompile(`^(xchg|xadd|cmpxchg|inc|dec|add|sub|and|or|xor)([bwlq]?)$`)
@@ -37,7 +38,7 @@ var (
 func (l *lowerer) assembly(in *instruction) (results []ir.Operand) {
 	a := &assembler{lowerer: l, in: in, zeroFlag: ir.None}
 	a.bindOperands()
-	text := strings.ToLower(asmComment.ReplaceAllString(in.detail, ""))
+	text := strings.ToLower(asmNoise.ReplaceAllString(in.detail, ""))
 	for _, statement := range strings.FieldsFunc(text, func(r rune) bool { return r == ';' || r == '\n' }) {
 		words := strings.Fields(strings.ReplaceAll(statement, ",", " "))
 		if len(words) > 0 && (words[0] == "lock" || words[0] == "rep") {
@@ -114,6 +115,8 @@ func (a *assembler) statement(mnemonic string, words []string) {
 	match := asmMnemonic.FindStringSubmatch(mnemonic)
 	switch {
 	case mnemonic == "nop" || mnemonic == "pause":
+	case mnemonic == "ud2":
+		a.call(&instruction{typ: a.primitive("void"), result: noLocal}, &value{constant: a.address("abort")})
 	case mnemonic == "mfence" || mnemonic == "lfence" || mnemonic == "sfence",
 		a.locked && len(words) == 2 && (words[0] == "$$0" || words[0] == "$$0x0") && asmStackSlot.MatchString(words[1]):
 		a.emit(ir.Instr{Op: ir.Fence, Order: ir.Sequential})
