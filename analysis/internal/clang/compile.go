@@ -118,8 +118,10 @@ func (b *build) arguments(u *unit, dependencies string) []string {
 		triple, cpu = "i386-pc-linux-gnu", "pentium4"
 	}
 	args := []string{
-		"-cc1", "-triple", triple, "-target-cpu", cpu, "-emit-llvm", "-o", "-", "-O0",
-		"-disable-llvm-passes", "-disable-llvm-verifier", "-disable-free", "-discard-value-names",
+		"-cc1", "-triple", triple, "-target-cpu", cpu, "-emit-llvm", "-o", "-",
+		// Nothing is optimized: -O1 only makes clang print the bodies of C99 inline functions.
+		"-O1", "-disable-llvm-passes", "-disable-lifetime-markers", "-relaxed-aliasing", "-U__OPTIMIZE__", "-D__NO_INLINE__",
+		"-disable-llvm-verifier", "-disable-free", "-discard-value-names",
 		"-debug-info-kind=standalone", "-dwarf-version=4", "-fdebug-compilation-dir=.",
 		"-fgnuc-version=4.2.1", "-fmath-errno", "-ffp-contract=off", "-fcommon", "-pthread",
 		// This also lifts the warnings that newer compilers treat as errors, such as implicit declarations.

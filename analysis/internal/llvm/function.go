@@ -123,6 +123,9 @@ func (m *module) parseBody(f *function, entry, body string) {
 
 func (f *function) noteUses(in *instruction) {
 	if in.result != noLocal {
+		if f.locals[in.result].definition != nil || int(in.result) < len(f.params) {
+			fail("a value that is defined twice")
+		}
 		f.locals[in.result].definition = in
 	}
 	for i := range in.args {

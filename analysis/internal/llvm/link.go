@@ -122,7 +122,7 @@ func (l *linker) add(u *Unit) *module {
 
 func (s *linked) beats(rival *linked) bool {
 	switch {
-	case s.strength == declared || rival.strength == declared:
+	case s.strength <= inlineOnly || rival.strength <= inlineOnly:
 		return s.strength > rival.strength
 	case s.module.library != rival.module.library:
 		return rival.module.library

@@ -22,7 +22,7 @@ func TestNamesResolveAsInALinker(t *testing.T) {
 		`static void own(void) {}
 		__attribute__((weak)) void hook(void) {}
 		int sloppy();
-		extern inline __attribute__((gnu_inline, always_inline)) void inlined(void) {}
+		inline void inlined(void) {}
 		int tentative, buffer[2];
 		void main(void) { own(); hook(); sloppy(1, 2); inlined(); nickname(); missing(); }`,
 		`void own(void) {}

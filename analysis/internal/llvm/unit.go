@@ -150,6 +150,9 @@ func (u *Unit) index(text string) {
 
 func indexFunction(s *scanner, initial strength) symbol {
 	function := symbol{kind: functionSymbol, strength: initial}
+	for s.accept("!") { // metadata, as in `declare !dbg !7 void @f()`
+		s.word()
+	}
 	for !s.atType() {
 		function.qualify(s.attribute())
 	}

@@ -16,6 +16,7 @@ entry:
   ret i1 %less, !dbg !9
 }
 
+declare !dbg !7 void @elsewhere()
 declare void @llvm.dbg.declare(metadata, metadata, metadata) #1
 
 !0 = !DIGlobalVariableExpression(var: !1, expr: !DIExpression())
