@@ -1,0 +1,224 @@
+package machine
+
+import (
+	"encoding/binary"
+
+	"heddle/analysis/internal/term"
+)
+
+// contents is an object's bytes. Both slices run 8 bytes past its end, so that an access of any
+// size is one masked word.
+type contents struct {
+	bytes  []byte
+	marks  []byte     // what each byte is
+	rich   []richByte // for bytes that are marked symbolic or stray; made on demand
+	latest []int32    // each byte's latest Access; made on demand
+	stamps []uint64   // when each block was last saved in the trail
+	born   uint64
+}
+
+// The marks of a byte.
+const (
+	plainByte = iota
+	uninitializedByte
+	symbolicByte
+	strayByte // concrete, in a pointer that has left its object's slot
+)
+
+// richByte is byte number index of a stored value.
+type richByte struct {
+	term   term.ID
+	object ObjectID
+	index  uint8
+}
+
+const (
+	blockBits = 6
+	blockSize = 1 << blockBits
+	everyByte = 0x0101010101010101
+)
+
+// renew returns fresh contents, in c's memory if that is there and large enough.
+func (c *contents) renew(size uint32, zeroed bool, stamp uint64) *contents {
+	padded := int(size) + 8
+	if c == nil || cap(c.bytes) < padded {
+		both := make([]byte, 2*padded)
+		c = &contents{bytes: both[:padded:padded], marks: both[padded:], stamps: make([]uint64, padded>>blockBits+1)}
+	} else {
+		c.bytes, c.marks, c.rich, c.latest = c.bytes[:padded], c.marks[:padded], nil, nil
+		clear(c.bytes)
+		clear(c.marks)
+	}
+	if !zeroed {
+		fill(c.marks[:size], uninitializedByte)
+	}
+	c.born = stamp
+	return c
+}
+
+func fill(bytes []byte, with byte) {
+	for i := range bytes {
+		bytes[i] = with
+	}
+}
+
+func (c *contents) footprint() int64 {
+	return int64(128 + 2*len(c.bytes) + 12*len(c.rich) + 4*len(c.latest))
+}
+
+// reserve counts memory that an object is about to take.
+func (m *Machine) reserve(bytes int64) {
+	if bytes > 1<<16 && m.Bytes()+bytes > m.MemoryLimit {
+		m.abandon(OutOfMemory, "the program's objects do not fit in the memory budget")
+	}
+	m.objectBytes += bytes
+}
+
+func (m *Machine) makeRich(c *contents) {
+	if c.rich == nil {
+		m.reserve(12 * int64(len(c.bytes)))
+		c.rich = make([]richByte, len(c.bytes))
+	}
+}
+
+// Inspect returns up to 8 bytes of a live object under the Model, and whether they have been
+// initialized. It leaves no mark on the execution.
+func (m *Machine) Inspect(o *Object, offset, size uint32) (bits uint64, initialized bool) {
+	c := o.contents
+	initialized = true
+	for i := range size {
+		b := uint64(c.bytes[offset+i])
+		switch c.marks[offset+i] {
+		case uninitializedByte:
+			initialized = false
+		case symbolicByte:
+			rich := c.rich[offset+i]
+			b = m.Model.Eval(rich.term) >> (8 * rich.index) & 0xff
+			if undefined, _ := m.Model.UndefinedBits(rich.term); undefined>>(8*rich.index)&0xff == 0xff {
+				initialized = false
+			}
+		}
+		bits |= b << (8 * i)
+	}
+	return bits, initialized
+}
+
+// read returns 1 to 8 bytes of a live object.
+func (m *Machine) read(o *Object, offset, size uint32) Value {
+	c, wanted := o.contents, mask(uint8(size*8))
+	if binary.LittleEndian.Uint64(c.marks[offset:])&wanted == 0 {
+		return Value{Bits: binary.LittleEndian.Uint64(c.bytes[offset:]) & wanted}
+	}
+	return m.readMarked(o, offset, size)
+}
+
+func (m *Machine) readMarked(o *Object, offset, size uint32) Value {
+	c := o.contents
+	var whole term.ID
+	var object ObjectID
+	for at, end := offset, offset+size; at < end; {
+		var piece term.ID
+		length := uint32(1)
+		switch c.marks[at] {
+		case uninitializedByte:
+			piece = m.uninitializedByte(o, at)
+		case symbolicByte:
+			first := c.rich[at]
+			for at+length < end && c.marks[at+length] == symbolicByte &&
+				c.rich[at+length] == (richByte{first.term, first.object, first.index + uint8(length)}) {
+				length++
+			}
+			piece = m.Terms.Extract(first.term, first.index*8, uint8(length*8))
+		default:
+			piece = m.Terms.Const(8, uint64(c.bytes[at]))
+		}
+		if at == offset {
+			whole = piece
+		} else {
+			whole = m.Terms.Concat(piece, whole)
+		}
+		at += length
+	}
+	if last := offset + size - 1; size == m.pointerSize() && c.marks[offset] >= symbolicByte &&
+		c.marks[last] >= symbolicByte && c.rich[offset].object == c.rich[last].object {
+		object = c.rich[offset].object
+	}
+	v := m.FromTerm(whole)
+	v.Object = object
+	return v
+}
+
+// write stores 1 to 8 bytes in a live object. A term must be exactly that wide.
+func (m *Machine) write(o *Object, offset, size uint32, v Value) {
+	c, written := o.contents, mask(uint8(size*8))
+	if c.born != m.trail.stamp {
+		m.saveBlocks(c, offset, size)
+	}
+	var marks uint64
+	if v.Term != 0 || (v.Object != 0 && !m.space.objects[v.Object].slotHolds(v.Bits)) {
+		marks = strayByte * everyByte
+		if v.Term != 0 {
+			marks = symbolicByte * everyByte
+		}
+		m.makeRich(c)
+		for i := range size {
+			c.rich[offset+i] = richByte{v.Term, v.Object, uint8(i)}
+		}
+	}
+	blend(c.bytes[offset:], v.Bits, written)
+	blend(c.marks[offset:], marks, written)
+}
+
+func blend(bytes []byte, word, written uint64) {
+	binary.LittleEndian.PutUint64(bytes, binary.LittleEndian.Uint64(bytes)&^written|word&written)
+}
+
+// copyBytes is memmove. An uninitialized byte stays so, and keeps its value in the copy.
+func (m *Machine) copyBytes(to *Object, at uint32, from *Object, offset, size uint32) {
+	source, target := from.contents, to.contents
+	if target.born != m.trail.stamp {
+		m.saveBlocks(target, at, size)
+	}
+	var rich []richByte
+	for i, mark := range source.marks[offset : offset+size] {
+		if mark == plainByte {
+			continue
+		}
+		if rich == nil {
+			m.makeRich(target)
+			rich = make([]richByte, size)
+		}
+		if mark == uninitializedByte {
+			m.poll()
+			rich[i].term = m.uninitializedByte(from, offset+uint32(i))
+		} else {
+			rich[i] = source.rich[offset+uint32(i)]
+		}
+	}
+	copy(target.bytes[at:at+size], source.bytes[offset:])
+	copy(target.marks[at:at+size], source.marks[offset:])
+	if rich != nil {
+		copy(target.rich[at:], rich)
+		for i := at; i < at+size; i++ {
+			if target.marks[i] == uninitializedByte {
+				target.marks[i] = symbolicByte
+			}
+		}
+	}
+}
+
+// fillBytes is memset.
+func (m *Machine) fillBytes(o *Object, offset, size uint32, with Value) {
+	c := o.contents
+	if with.Term != 0 {
+		for i := range size {
+			m.write(o, offset+i, 1, with)
+		}
+		return
+	}
+	if c.born != m.trail.stamp {
+		m.saveBlocks(c, offset, size)
+	}
+	fill(c.bytes[offset:offset+size], byte(with.Bits))
+	clear(c.marks[offset : offset+size])
+}

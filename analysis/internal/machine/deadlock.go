@@ -1,0 +1,147 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/analysis/internal/ir"
+)
+
+// Waiter is a thread that cannot go on.
+type Waiter struct {
+	Thread   int
+	Site     ir.SiteID
+	Kind     EventKind
+	Spinning bool
+	On       string // the name of the sync object, or of what a spin reads
+	For      int    // the thread that is in the way, or -1
+	InCycle  bool
+}
+
+// Conclude judges an execution in which no thread is enabled, and adds any deadlock or livelock to
+// the Failures. A process that is ending has neither, and nor has one that an assumption rules out.
+func (m *Machine) Conclude() {
+	waiting, ending, excused := false, false, false
+	for _, t := range m.Threads {
+		waiting = waiting || t.Status == Running
+		ending = ending || t.Status == Ending
+		excused = excused || t.Status > Ending || t.Waiting == Assuming
+	}
+	switch {
+	case excused || len(m.Threads) == 0:
+	case waiting && !ending:
+		if m.Checks&(Deadlock|Livelock) != 0 {
+			m.reportStandstill()
+		}
+	case m.Library.Conclude != nil:
+		m.current = m.Threads[0]
+		m.call.thread = m.current
+		m.Library.Conclude(&m.call)
+	}
+}
+
+func (m *Machine) reportStandstill() {
+	var waits []Waiter
+	for _, t := range m.Threads {
+		if t.Status == Running {
+			waits = append(waits, m.Waiter(t))
+		}
+	}
+	culprits, check := markCycle(waits), Deadlock
+	spinners := slices.DeleteFunc(slices.Clone(waits), func(w Waiter) bool { return !w.Spinning })
+	if len(spinners) > 0 && (len(culprits) == 0 || m.Checks&Deadlock == 0) {
+		if len(culprits) > 0 {
+			return // they spin because of a deadlock, which is not checked
+		}
+		culprits, check = spinners, Livelock
+	}
+	if len(culprits) == 0 { // a join is only the consequence of another thread's wait
+		culprits = slices.DeleteFunc(slices.Clone(waits), func(w Waiter) bool { return w.Kind == Join })
+	}
+	if m.Checks&check == 0 {
+		return
+	}
+	// The earliest line stands for the bug, whichever thread got there.
+	first := slices.MinFunc(culprits, func(a, b Waiter) int { return m.Program.Sites[a.Site].Line - m.Program.Sites[b.Site].Line })
+	failure := Failure{Check: check, Site: first.Site, Waits: waits}
+	const mostListed = 4
+	var phrases []string
+	for _, w := range culprits[:min(len(culprits), mostListed)] {
+		phrases = append(phrases, m.describeWait(w))
+		if w.Thread != first.Thread {
+			failure.Notes = append(failure.Notes, Note{w.Site, m.describeWait(w)})
+		}
+	}
+	if more := len(culprits) - mostListed; more > 0 {
+		phrases = append(phrases, fmt.Sprintf("and %d more", more))
+	}
+	failure.Message = check.String() + ": " + strings.Join(phrases, "; ")
+	m.current = m.Threads[first.Thread]
+	m.addFailure(failure)
+}
+
+// Waiter says what a running thread that is not enabled waits for.
+func (m *Machine) Waiter(t *Thread) Waiter {
+	e := &t.Next
+	w := Waiter{Thread: t.Number, Site: e.Site, Kind: e.Kind, For: -1, Spinning: t.Waiting == Spinning && m.Ready(t)}
+	o := m.Object(e.Object)
+	switch {
+	case m.Ready(t) && len(t.watch) > 0:
+		w.On = m.Name(t.watch[0].object, t.watch[0].offset, t.watch[0].size, e.Site)
+	case e.Kind == Join:
+		w.For = o.Owner.Number
+	case e.About != 0:
+		w.On = m.SyncName(uint64(e.About))
+	case o != nil:
+		w.On = m.Name(o, e.Offset, e.Size, e.Site)
+	}
+	if e.Guard.Owned && o.State == Live {
+		if owner := m.ThreadOf(uint64(o.word(e.Offset))); owner != nil {
+			w.For = owner.Number
+		}
+	}
+	return w
+}
+
+// markCycle finds threads that wait for each other, and returns them in that order.
+func markCycle(waits []Waiter) (cycle []Waiter) {
+	position := map[int]int{}
+	for i, w := range waits {
+		position[w.Thread] = i
+	}
+	visitedFrom := make([]int, len(waits))
+	for start := range waits {
+		at, waiting := start, true
+		for waiting && visitedFrom[at] == 0 {
+			visitedFrom[at] = start + 1
+			at, waiting = position[waits[at].For]
+		}
+		if waiting && visitedFrom[at] == start+1 {
+			for ; !waits[at].InCycle; at = position[waits[at].For] {
+				waits[at].InCycle = true
+				cycle = append(cycle, waits[at])
+			}
+			return cycle
+		}
+	}
+	return nil
+}
+
+func (m *Machine) describeWait(w Waiter) string {
+	who, on := ThreadName(w.Thread), "`"+w.On+"`"
+	switch {
+	case w.Spinning:
+		return who + " spins on " + on + ", which no thread will change"
+	case w.Kind == Join:
+		return who + " waits to join " + ThreadName(w.For)
+	case w.For == w.Thread:
+		return who + " waits for " + on + ", which it already holds"
+	case w.For >= 0 && m.Threads[w.For].Status == Finished:
+		return who + " waits for " + on + ", which " + ThreadName(w.For) + " held when it exited"
+	case w.For >= 0:
+		return who + " waits for " + on + ", which " + ThreadName(w.For) + " holds"
+	default:
+		return who + " waits on " + on + ", and no thread is left to wake it"
+	}
+}

@@ -1,0 +1,106 @@
+package machine
+
+import (
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/ir"
+)
+
+// GapKind is why part of a program was not run.
+type GapKind uint8
+
+// The kinds of gap.
+const (
+	Bound GapKind = iota
+	Unsupported
+	OutOfMemory
+	Interrupted
+)
+
+// Gap is something that Heddle could not do. After one, no search can say safe.
+type Gap struct {
+	Kind    GapKind
+	Site    ir.SiteID
+	Message string
+}
+
+// abandon stops the current thread at a Gap. It does not return.
+func (m *Machine) abandon(kind GapKind, format string, args ...any) {
+	gap := Gap{Kind: kind, Message: fmt.Sprintf(format, args...)}
+	if m.current == nil { // still loading
+		m.Notices.gap(gap)
+		panic(halt{})
+	}
+	gap.Site = m.current.Site()
+	m.Notices.gap(gap)
+	m.stop(Abandoned)
+}
+
+// Notices qualify a verdict. They outlast the executions that gave rise to them.
+type Notices struct {
+	Gaps        []Gap
+	Warnings    []Note
+	Assumptions []string
+}
+
+const maxNotices = 16
+
+func (n *Notices) gap(gap Gap) {
+	known := func(other Gap) bool { return other.Kind == gap.Kind && other.Site == gap.Site }
+	if len(n.Gaps) < maxNotices && !slices.ContainsFunc(n.Gaps, known) {
+		n.Gaps = append(n.Gaps, gap)
+	}
+}
+
+func (n *Notices) warn(warning Note) {
+	known := func(other Note) bool { return other.Site == warning.Site }
+	if len(n.Warnings) < maxNotices && !slices.ContainsFunc(n.Warnings, known) {
+		n.Warnings = append(n.Warnings, warning)
+	}
+}
+
+// Assume adds to what a verdict rests on.
+func (n *Notices) Assume(assumption string) {
+	if !slices.Contains(n.Assumptions, assumption) {
+		n.Assumptions = append(n.Assumptions, assumption)
+	}
+}
+
+// Merge adds another's notices.
+func (n *Notices) Merge(other Notices) {
+	for _, gap := range other.Gaps {
+		n.gap(gap)
+	}
+	for _, warning := range other.Warnings {
+		n.warn(warning)
+	}
+	for _, assumption := range other.Assumptions {
+		n.Assume(assumption)
+	}
+}
+
+const (
+	pollInterval        = 1 << 14
+	maxStepInstructions = 1 << 30
+	maxCallDepth        = 100_000
+)
+
+// poll enforces the budgets. Every loop and call passes through it.
+func (m *Machine) poll() {
+	if m.Instructions++; m.Instructions >= m.nextPoll {
+		m.checkBudgets()
+	}
+}
+
+func (m *Machine) checkBudgets() {
+	m.nextPoll = m.Instructions + pollInterval
+	switch {
+	case m.ctx.Err() != nil:
+		m.abandon(Interrupted, "the program was still running here")
+	case m.Instructions-m.stepStart > maxStepInstructions:
+		m.abandon(Bound, "a thread ran %d instructions on its own, and may be in an endless loop here", maxStepInstructions)
+	case m.Bytes() > m.MemoryLimit:
+		m.abandon(OutOfMemory, "one execution outgrew the memory budget here")
+	}
+}

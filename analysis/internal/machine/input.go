@@ -1,0 +1,120 @@
+package machine
+
+import (
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/term"
+	"heddle/analysis/internal/witness"
+)
+
+// Input is a free value that the execution has used. An uninitialized byte is listed each time it is read.
+type Input struct {
+	Thread  *Thread
+	Kind    witness.InputKind
+	Ordinal uint32
+	Offset  uint32
+	Width   uint8
+	Signed  bool
+	Name    string
+	Site    ir.SiteID
+	Options int // of a choice
+	Step    int
+	Symbol  term.ID
+}
+
+// inputKey identifies an input by its thread's own history, so that it has the same symbol under
+// every schedule.
+type inputKey struct {
+	thread          ThreadID
+	kind, width     uint8
+	ordinal, offset uint32
+}
+
+func (m *Machine) input(in Input) term.ID {
+	key := inputKey{in.Thread.ID, in.Kind[0], in.Width, in.Ordinal, in.Offset}
+	in.Step, in.Symbol = len(m.Steps)-1, m.symbols[key]
+	if in.Symbol == 0 {
+		if in.Kind == witness.Uninitialized {
+			in.Symbol = m.Terms.Undefined(in.Width)
+		} else {
+			in.Symbol = m.Terms.Symbol(in.Width)
+		}
+		m.symbols[key] = in.Symbol
+	}
+	if _, assigned := m.Model.Lookup(in.Symbol); !assigned && m.Draw != nil {
+		m.Model.Set(in.Symbol, m.Draw(in)&mask(in.Width))
+	}
+	m.Inputs = append(m.Inputs, in)
+	return in.Symbol
+}
+
+// freeValue makes an input that the current thread asks for.
+func (m *Machine) freeValue(in Input, counter *uint32) Value {
+	t := m.current
+	in.Thread, in.Site, in.Ordinal = t, t.Site(), *counter
+	*counter++
+	t.effects++
+	v := Value{Term: m.input(in)}
+	if m.Mode == Concrete {
+		return Number(m.Peek(v))
+	}
+	return v
+}
+
+// choose returns a number below options. Each is tested in turn, and any other value means the
+// last, so that every decision here can be negated.
+func (m *Machine) choose(name string, options int) int {
+	if options == 1 {
+		return 0
+	}
+	const width = 16
+	choice := m.freeValue(Input{Kind: witness.Choice, Width: width, Name: name, Options: options}, &m.current.choices)
+	for option := range options - 1 {
+		if m.decide(m.Binary(ir.Eq, width, choice, Number(uint64(option))), Chosen) {
+			return option
+		}
+	}
+	return options - 1
+}
+
+func (m *Machine) uninitializedByte(o *Object, offset uint32) term.ID {
+	name := o.Name
+	if o.Storage == Heap && name != "" {
+		name = "*" + name
+	}
+	return m.input(Input{
+		Thread: o.Owner, Kind: witness.Uninitialized, Ordinal: o.Serial, Offset: offset, Width: 8, Name: name, Site: o.Site,
+	})
+}
+
+func (m *Machine) uninitializedRegister(t *Thread, f *Frame, in *ir.Instr) Value {
+	t.allocations++
+	input := Input{Thread: t, Kind: witness.Uninitialized, Ordinal: t.allocations, Width: in.Width, Site: f.Site()}
+	if in.Imm >= 0 {
+		if local := &f.Function.Locals[in.Imm]; local.Name != "" {
+			input.Name, input.Site = local.Name, local.Site
+		}
+	}
+	return Value{Term: m.input(input)}
+}
+
+// checkInitialized reports a term that matters now, if it depends on memory that was never written.
+func (m *Machine) checkInitialized(t term.ID) {
+	if m.Checks&Uninit == 0 || !m.Terms.MentionsUndefined(t) {
+		return
+	}
+	undefined, symbol := m.Model.UndefinedBits(t)
+	if undefined == 0 {
+		return
+	}
+	message, notes := "use of an uninitialized value", []Note(nil)
+	for i := len(m.Inputs) - 1; i >= 0; i-- {
+		if origin := &m.Inputs[i]; origin.Symbol == symbol {
+			if origin.Name != "" {
+				message += " from `" + origin.Name + "`"
+			}
+			notes = []Note{{origin.Site, "it is made here, and not written before this use"}}
+			break
+		}
+	}
+	m.report(Uninit, message, notes...)
+}

@@ -1,0 +1,109 @@
+package machine
+
+import (
+	"encoding/binary"
+
+	"heddle/analysis/internal/ir"
+)
+
+// Library is what a program's undefined names mean.
+type Library struct {
+	Start     ir.FuncID // where the main thread begins
+	Main      ir.FuncID // the user's function that Start calls
+	Bind      func(*ir.Function) Binding
+	Variables map[string]uint64 // the values of pointer-sized variables, such as stdout
+	// Conclude, if set, runs in the main thread when an execution has ended without deadlock.
+	Conclude func(*Call)
+}
+
+// Binding says how to run one function. The zero Binding runs its code.
+type Binding struct {
+	Model func(*Call) // runs instead of the code
+	// Scheduled is set if the Model calls Visible itself, or touches no memory. Any other Model
+	// runs as one event whenever an argument points to shared memory.
+	Scheduled bool
+	// ProbesLocks is set if the Model can tell that a lock is held, without blocking.
+	ProbesLocks bool
+	Atomic      bool // the code runs as an atomic section
+}
+
+// load lays out the globals and starts the main thread. If that fails, it leaves a Gap and no thread.
+func (m *Machine) load() {
+	defer m.recoverHalt()
+	p := m.Program
+	m.bindings = make([]Binding, len(p.Functions))
+	for id := range p.Functions {
+		m.bindings[id] = m.Library.Bind(&p.Functions[id])
+		m.locksProbed = m.locksProbed || m.bindings[id].ProbesLocks
+	}
+	statics := &Thread{ID: -1}
+	m.globals = make([]*Object, len(p.Globals))
+	for id := range p.Globals {
+		if global := &p.Globals[id]; global.ThreadLocal {
+			m.threadLocalIDs = append(m.threadLocalIDs, id)
+		} else {
+			m.globals[id] = m.allocateGlobal(statics, global)
+		}
+	}
+	for id, o := range m.globals {
+		if o != nil {
+			m.initializeGlobal(o, &p.Globals[id])
+		}
+	}
+	m.constants = make([]Value, len(p.Constants))
+	for i, constant := range p.Constants {
+		m.constants[i] = m.resolveConstant(constant)
+	}
+	m.startThread(m.newThread(nil, 0), m.Library.Start, m.Library.Main, nil)
+}
+
+func (m *Machine) allocateGlobal(owner *Thread, global *ir.Global) *Object {
+	_, provided := m.Library.Variables[global.Name]
+	provided = provided && global.Undefined
+	size := global.Size
+	if provided {
+		size = int64(m.Program.PointerSize)
+	}
+	o := m.allocate(owner, uint64(size), int(global.Align), Origin{
+		Storage:  Static,
+		Name:     global.Name,
+		Type:     global.Type,
+		Site:     global.Site,
+		Shared:   !global.ReadOnly && !provided,
+		ReadOnly: global.ReadOnly,
+		Internal: global.Library || provided,
+		Zeroed:   true,
+	})
+	if global.Undefined && !provided {
+		o.State = Undefined
+	}
+	return o
+}
+
+func (m *Machine) initializeGlobal(o *Object, global *ir.Global) {
+	if global.Undefined {
+		var value [8]byte
+		binary.LittleEndian.PutUint64(value[:], m.Library.Variables[global.Name])
+		copy(o.contents.bytes[:o.Size], value[:])
+		return
+	}
+	copy(o.contents.bytes[:o.Size], global.Data)
+	for _, pointer := range global.Pointers {
+		m.write(o, uint32(pointer.Offset), m.pointerSize(), m.resolveConstant(pointer.Target))
+	}
+}
+
+func (m *Machine) resolveConstant(constant ir.Constant) Value {
+	switch constant.Kind {
+	case ir.GlobalAddress:
+		return m.Offset(m.globals[constant.Index].Pointer(), int64(constant.Bits))
+	case ir.FunctionAddress:
+		return m.Offset(FunctionPointer(ir.FuncID(constant.Index)), int64(constant.Bits))
+	default:
+		return Value{Bits: constant.Bits}
+	}
+}
+
+func (m *Machine) pointerSize() uint32 { return uint32(m.Program.PointerSize) }
+
+func (m *Machine) pointerWidth() uint8 { return uint8(m.Program.PointerSize * 8) }

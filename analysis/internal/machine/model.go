@@ -1,0 +1,257 @@
+package machine
+
+import (
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/witness"
+)
+
+// Call is a library function's view of the machine, while its Model runs.
+//
+// A Model that pauses, or invokes a function, returns at once and later runs again from its top. So
+// it does nothing before Visible that it cannot do twice, and it keeps its place with SetPhase. A
+// method that stops the thread does not return.
+type Call struct {
+	m        *Machine
+	thread   *Thread
+	site     *ir.CallSite
+	function ir.FuncID
+	result   Value
+	// suspended is set once the Model has paused or invoked a function.
+	suspended, paused bool
+	// visible is set once the Model may touch shared memory.
+	visible bool
+}
+
+// runModel reports whether the thread goes on.
+func (m *Machine) runModel(t *Thread, f *Frame, site *ir.CallSite, id ir.FuncID) bool {
+	c := &m.call
+	*c = Call{m: m, thread: t, site: site, function: id}
+	binding := &m.bindings[id]
+	if !binding.Scheduled && c.reachesShared() && !c.Visible(Event{Kind: Opaque}) {
+		return false
+	}
+	binding.Model(c)
+	if c.suspended {
+		return !c.paused
+	}
+	m.granted = false
+	f = t.top()
+	if len(site.Results) > 0 && site.Results[0].Register != ir.None {
+		t.Registers(f)[site.Results[0].Register] = m.Resize(c.result, site.Results[0].Width)
+	}
+	f.phase, f.held = 0, Value{}
+	f.PC++
+	return true
+}
+
+func (c *Call) reachesShared() bool {
+	for i, arg := range c.site.Args {
+		if arg.Class == ir.Pointer && c.IsShared(c.Arg(i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsShared reports whether a pointer points to memory that another thread might reach.
+func (c *Call) IsShared(pointer Value) bool {
+	o := c.Target(pointer)
+	return o != nil && o.Shared
+}
+
+// Target returns a pointer's object, live or not, or nil.
+func (c *Call) Target(pointer Value) *Object {
+	if pointer.Object != 0 {
+		return c.m.Object(pointer.Object)
+	}
+	if pointer.Term != 0 {
+		return c.m.ObjectAt(c.m.pin(pointer.Term))
+	}
+	return c.m.ObjectAt(pointer.Bits)
+}
+
+// Machine is for computing with values, and for names.
+func (c *Call) Machine() *Machine { return c.m }
+
+// Thread is the caller.
+func (c *Call) Thread() *Thread { return c.thread }
+
+// Name is the name of the function that was called.
+func (c *Call) Name() string { return c.m.Program.Functions[c.function].Name }
+
+// Site is the call as the program wrote it.
+func (c *Call) Site() *ir.CallSite { return c.site }
+
+// Arg returns an argument, or 0 if the call has too few.
+func (c *Call) Arg(i int) Value {
+	if i >= len(c.site.Args) {
+		return Value{}
+	}
+	from := operands{c.thread.Registers(c.thread.top()), c.m.constants}
+	return from.get(c.site.Args[i].Value)
+}
+
+// Width is the width of an argument.
+func (c *Call) Width(i int) uint8 {
+	if i >= len(c.site.Args) {
+		return 64
+	}
+	return c.site.Args[i].Width
+}
+
+// Pointer returns an argument as a pointer, even if the call passes an int.
+func (c *Call) Pointer(i int) Value { return c.m.Resize(c.Arg(i), c.m.pointerWidth()) }
+
+// Uint pins an argument.
+func (c *Call) Uint(i int) uint64 { return c.m.Pin(c.Arg(i)) }
+
+// Int pins a signed argument.
+func (c *Call) Int(i int) int64 { return SignExtend(c.Uint(i), c.Width(i)) }
+
+// NonZero returns, as one bit, whether an argument is not 0.
+func (c *Call) NonZero(i int) Value { return c.m.Binary(ir.Ne, c.Width(i), c.Arg(i), Value{}) }
+
+// Show returns a value that the program only prints.
+func (c *Call) Show(v Value) uint64 {
+	if v.Term != 0 {
+		c.m.checkInitialized(v.Term)
+	}
+	return c.m.Peek(v)
+}
+
+// Return sets the result, which is 0 otherwise. It is cut or zero-extended to what the call expects.
+func (c *Call) Return(v Value) { c.result = v }
+
+// ReturnInt sets a signed result.
+func (c *Call) ReturnInt(n int64) { c.result = Number(uint64(n)) }
+
+// Phase is 0 when a call begins.
+func (c *Call) Phase() int { return int(c.thread.top().phase) }
+
+// SetPhase keeps a Model's place while it is suspended.
+func (c *Call) SetPhase(phase int) { c.thread.top().phase = int32(phase) }
+
+// Held returns what Hold kept, or what the invoked function returned.
+func (c *Call) Held() Value { return c.thread.top().held }
+
+// Hold keeps one value while the Model is suspended.
+func (c *Call) Hold(v Value) { c.thread.top().held = v }
+
+// Visible reports whether the Model may run an event now. If not, it must return.
+func (c *Call) Visible(e Event) bool {
+	c.visible = c.m.proceed(e)
+	c.suspended, c.paused = !c.visible, !c.visible
+	return c.visible
+}
+
+// Invoke calls one of the program's functions. The Model must return, and runs again afterwards.
+func (c *Call) Invoke(function Value, args ...Value) {
+	m, t := c.m, c.thread
+	id := m.callee(function)
+	if m.bindings[id].Model != nil {
+		c.Unsupported("passing `%s` to `%s` as a callback", m.Program.Functions[id].Name, c.Name())
+	}
+	t.top().calledBack = true
+	f := m.enter(t, id)
+	for i := range min(len(args), len(f.Function.Params)) {
+		t.Registers(f)[i] = m.Resize(args[i], f.Function.Params[i].Width)
+	}
+	c.suspended, m.granted = true, false
+}
+
+// Input returns a value that the search is free to choose.
+func (c *Call) Input(name string, width uint8, signed bool) Value {
+	return c.m.freeValue(Input{Kind: witness.Declared, Width: width, Signed: signed, Name: name}, &c.thread.inputs)
+}
+
+// Choose returns a number below options, all of which the search tries.
+func (c *Call) Choose(name string, options int) int { return c.m.choose(name, options) }
+
+// Assume stops the thread, or undoes its atomic section, unless a bit is set.
+func (c *Call) Assume(condition Value) {
+	if c.m.decide(condition, Assumed) {
+		return
+	}
+	if c.thread.sectionDepth > 0 {
+		c.m.undoSection(Assuming)
+	}
+	c.m.stop(Excluded)
+}
+
+// Await undoes the current atomic section, which then blocks, unless a bit is set.
+func (c *Call) Await(condition Value) {
+	if !c.m.Decide(condition) {
+		c.m.undoSection(Blocked)
+	}
+}
+
+// Require returns a bit without which the program fails.
+func (c *Call) Require(condition Value) bool { return c.m.require(condition) }
+
+// Report notes a bug that the thread survives, if it is checked.
+func (c *Call) Report(check Check, message string, notes ...Note) {
+	c.m.report(check, message, notes...)
+}
+
+// Crash ends the process with a bug.
+func (c *Call) Crash(check Check, message string, notes ...Note) { c.m.crash(check, message, notes...) }
+
+// EndProcess ends the process, once no other thread can run.
+func (c *Call) EndProcess() { c.m.stop(Ending) }
+
+// Unsupported abandons the thread, naming what it asked for.
+func (c *Call) Unsupported(format string, args ...any) {
+	c.m.abandon(Unsupported, format+" is not supported", args...)
+}
+
+// maxOutput bounds what is kept of the program's output.
+const maxOutput = 1 << 20
+
+// Print adds to the program's output.
+func (c *Call) Print(text []byte) {
+	c.m.output = append(c.m.output, text[:min(len(text), maxOutput-len(c.m.output))]...)
+}
+
+// BeginSection enters an atomic section, or pauses before it. Sections nest.
+func (c *Call) BeginSection() {
+	paused := !c.m.beginSection(c.thread)
+	c.suspended, c.paused = paused, paused
+}
+
+// EndSection leaves an atomic section.
+func (c *Call) EndSection() {
+	if c.thread.sectionDepth > 0 {
+		c.thread.sectionDepth--
+	}
+}
+
+// Spawn starts a thread in a library function, which is to call the user's routine.
+func (c *Call) Spawn(entry ir.FuncID, routine Value, args ...Value) *Thread {
+	return c.m.spawn(entry, c.m.callee(routine), args)
+}
+
+// Joined notes that the caller has waited for another thread to finish. It comes after the event's
+// accesses, and at most once for a thread.
+func (c *Call) Joined() {
+	c.m.unjoined--
+	c.thread.effects++
+}
+
+// ReleaseStorage frees the caller's stack and thread-locals, as part of its Exit. Those of the main
+// thread last as long as the process.
+func (c *Call) ReleaseStorage() {
+	if t := c.thread; t.Number != 0 {
+		c.m.freeStack(t, nil)
+		for _, id := range c.m.threadLocalIDs {
+			if o := t.threadLocals[id]; o.State == Live {
+				c.m.free(o)
+			}
+		}
+	}
+}
+
+// Finish ends the calling thread.
+func (c *Call) Finish() {
+	c.thread.Status = Finished
+	c.suspended, c.paused = true, true
+}

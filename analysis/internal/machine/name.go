@@ -1,0 +1,99 @@
+package machine
+
+import (
+	"fmt"
+	"strings"
+
+	"heddle/analysis/internal/ir"
+)
+
+// Name returns what the source calls some bytes of an object, such as slots[2] or acct->balance.
+// For a heap object of unknown type, that is how the access at site spells them.
+func (m *Machine) Name(o *Object, offset, size uint32, site ir.SiteID) string {
+	name, _ := m.NameAndType(o, offset, size, site)
+	return name
+}
+
+// NameAndType is Name, with the type of those bytes.
+func (m *Machine) NameAndType(o *Object, offset, size uint32, site ir.SiteID) (string, ir.TypeID) {
+	p := m.Program
+	if o.Storage != Heap && o.Name != "" {
+		path, leaf := p.Path(o.Type, int64(offset), int64(size))
+		return o.Name + path, leaf
+	}
+	if element := p.Types[o.Type].Size; o.Name != "" && element > 0 {
+		holder := o.Name
+		if strings.HasPrefix(holder, "*") {
+			holder = "(" + holder + ")"
+		}
+		if int64(o.Size) >= 2*element && !endsInOpenArray(p, o.Type) {
+			path, leaf := p.Path(o.Type, int64(offset)%element, int64(size))
+			return fmt.Sprintf("%s[%d]%s", holder, int64(offset)/element, path), leaf
+		}
+		path, leaf := p.Path(o.Type, int64(offset), int64(size))
+		switch {
+		case strings.HasPrefix(path, "."):
+			return holder + "->" + path[1:], leaf
+		case path == "":
+			return "*" + o.Name, leaf
+		}
+		return "(*" + o.Name + ")" + path, leaf
+	}
+	if at := &p.Sites[site]; at.Expression != "" {
+		return at.Expression, at.Type
+	}
+	name := fmt.Sprintf("object@%d", p.Sites[o.Site].Line)
+	if offset != 0 {
+		name += fmt.Sprintf("+%d", offset)
+	}
+	return name, 0
+}
+
+func endsInOpenArray(p *ir.Program, id ir.TypeID) bool {
+	fields := p.Types[id].Fields
+	if len(fields) == 0 {
+		return false
+	}
+	last := &p.Types[fields[len(fields)-1].Type]
+	return last.Kind == ir.ArrayType && last.Size == 0
+}
+
+// SyncName names the lock or other sync object at an address: the outermost thing there whose type
+// the thread library defines.
+func (m *Machine) SyncName(address uint64) string {
+	o := m.ObjectAt(address)
+	if o == nil || address-uint64(o.Base) >= uint64(o.Size) {
+		return fmt.Sprintf("%#x", address)
+	}
+	offset := uint32(address) - o.Base
+	for size := min(o.Size-offset, 64); size > 4; size-- {
+		if name, leaf := m.NameAndType(o, offset, size, 0); IsSyncType(m.Program.Types[leaf].Name) {
+			return name
+		}
+	}
+	return m.Name(o, offset, min(o.Size-offset, 4), 0)
+}
+
+// IsSyncType reports whether a type's name is that of a lock or other sync object.
+func IsSyncType(name string) bool {
+	switch strings.TrimPrefix(name, "volatile ") {
+	case "pthread_mutex_t", "pthread_cond_t", "pthread_rwlock_t", "pthread_barrier_t", "pthread_spinlock_t",
+		"pthread_once_t", "sem_t", "mtx_t", "cnd_t", "once_flag":
+		return true
+	}
+	return false
+}
+
+func (m *Machine) describeObject(o *Object) string {
+	switch {
+	case o.Storage == Heap && o.Name != "":
+		return "the block allocated for `" + o.Name + "`"
+	case o.Storage == Heap:
+		return "a heap block"
+	case o.Name != "":
+		return "`" + o.Name + "`"
+	case o.ReadOnly:
+		return "a literal"
+	}
+	return "a temporary"
+}

@@ -1,0 +1,83 @@
+package machine
+
+import (
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/term"
+)
+
+// DecisionKind is why the machine needed a condition's value.
+type DecisionKind uint8
+
+// The kinds of decision.
+const (
+	Branched DecisionKind = iota
+	Pinned                // a term had to become one number; the negation allows any other
+	Required              // the program fails unless the condition is Met
+	Assumed               // the thread stops unless the condition is Met
+	Chosen                // among the options of a library call
+)
+
+// Decision is a condition that held under the Model, and that the execution depends on from then on.
+// The Path lists none twice.
+type Decision struct {
+	Holds    term.ID
+	Kind     DecisionKind
+	Met      bool // Holds is the condition that was tested, and not its negation
+	Step     int32
+	Function ir.FuncID
+	PC       int32
+	Site     ir.SiteID
+}
+
+// Decide returns a one-bit value, and commits the execution to it.
+func (m *Machine) Decide(condition Value) bool { return m.decide(condition, Branched) }
+
+func (m *Machine) require(condition Value) bool { return m.decide(condition, Required) }
+
+func (m *Machine) decide(condition Value, kind DecisionKind) bool {
+	if condition.Term == 0 {
+		return condition.Bits != 0
+	}
+	m.checkInitialized(condition.Term)
+	holds, met := condition.Term, m.Model.Eval(condition.Term) != 0
+	if !met {
+		holds = m.Terms.Not(holds)
+	}
+	m.commit(holds, kind, met)
+	return met
+}
+
+// Pin returns a value as a number, and commits the execution to it.
+func (m *Machine) Pin(v Value) uint64 {
+	if v.Term == 0 {
+		return v.Bits
+	}
+	m.checkInitialized(v.Term)
+	return m.pin(v.Term)
+}
+
+func (m *Machine) pin(t term.ID) uint64 {
+	bits := m.Model.Eval(t)
+	m.commit(m.Terms.Binary(term.Eq, t, m.Terms.Const(m.Terms.Width(t), bits)), Pinned, true)
+	return bits
+}
+
+func (m *Machine) commit(holds term.ID, kind DecisionKind, met bool) {
+	if missing := int(holds) + 1 - len(m.decided); missing > 0 {
+		m.decided = append(m.decided, make([]bool, missing)...)
+	}
+	if _, constant := m.Terms.Value(holds); constant || m.decided[holds] {
+		return
+	}
+	m.decided[holds] = true
+	f := m.current.top()
+	m.Path = append(m.Path, Decision{holds, kind, met, int32(len(m.Steps) - 1), f.ID, f.PC, f.Site()})
+}
+
+// Conditions appends the first n conditions of the Path.
+func (m *Machine) Conditions(conditions []term.ID, n int) []term.ID {
+	for i := range m.Path[:n] {
+		conditions = append(conditions, m.Path[i].Holds)
+	}
+	return conditions
+}

@@ -1,0 +1,63 @@
+package machine
+
+import (
+	"slices"
+
+	"heddle/analysis/internal/ir"
+)
+
+// beginSection reports whether the thread may enter an atomic section now.
+func (m *Machine) beginSection(t *Thread) bool {
+	if t.sectionDepth == 0 {
+		if !m.proceed(Event{Kind: Section}) {
+			return false
+		}
+		m.section = m.Mark()
+		m.saveThread(t)
+	}
+	t.sectionDepth++
+	return true
+}
+
+// undoSection takes back the current section, and has the thread try again once memory changes.
+func (m *Machine) undoSection(why Wait) {
+	t := m.current
+	watch := m.rollBack(false)
+	t.Waiting, t.watch = why, watch
+	panic(halt{})
+}
+
+// rollBack takes back all that the current section did, but not what it depended on: its decisions
+// stay in the Path, and its accesses stay in the log as futile reads.
+func (m *Machine) rollBack(keepFailures bool) (watch []watched) {
+	t, mark := m.current, m.section
+	undone := slices.Clone(m.Accesses[mark.accesses:])
+	mark.path, mark.inputs = int32(len(m.Path)), int32(len(m.Inputs))
+	var failures []Failure
+	if keepFailures {
+		for _, f := range m.Failures[mark.failures:] {
+			f = m.Describe(f)
+			f.Racing = [2]int32{}
+			failures = append(failures, f)
+		}
+	}
+	m.Restore(mark)
+	m.saveThread(t)
+	m.Failures = append(m.Failures, failures...)
+	for _, a := range undone {
+		o := m.space.objects[a.Object]
+		if o.State == Freed {
+			m.recordAfterFree(o)
+		}
+		if o.State != Live || a.Size == 0 {
+			continue
+		}
+		m.record(o, a.Offset, a.Size, &Access{Kind: Reads, Role: Futile, Order: ir.Relaxed})
+		for done := uint32(0); a.Kind&Reads != 0 && done < a.Size; done += 8 {
+			seen := watched{object: o, offset: a.Offset + done, size: min(8, a.Size-done)}
+			seen.value = m.peekValue(seen)
+			watch = append(watch, seen)
+		}
+	}
+	return watch
+}

@@ -1,0 +1,168 @@
+package machine
+
+import (
+	"heddle/analysis/internal/clock"
+	"heddle/analysis/internal/ir"
+)
+
+// ThreadID names a thread by its ancestry, so it is the same in all of one machine's executions.
+// IDs are dense, from 0 for main.
+type ThreadID int32
+
+// Status is how far a thread has got.
+type Status uint8
+
+// The statuses. Only a Running thread has a Next event.
+const (
+	Running   Status = iota
+	Finished         // it has exited
+	Ending           // it is ending the process, which waits for as long as others can run
+	Excluded         // it met a false assumption
+	Diverged         // it loops for ever, and touches nothing shared
+	Abandoned        // it met a Gap
+)
+
+// Thread is one thread. Its address, like its ID, is the same in every execution.
+type Thread struct {
+	ID     ThreadID
+	Parent *Thread
+	threadState
+
+	frames    []Frame
+	registers []Value
+	children  []*Thread // in order of creation, in any execution
+	lineage   uint64    // a hash of its ancestry, which places its objects
+	arenas    [2][sizeClasses]*arena
+	stamp     uint64
+	savedFrom int // the frames from here up are in the trail
+}
+
+// threadState is the part of a thread that the trail copies whole.
+type threadState struct {
+	Number    int       // in order of creation in this execution
+	Routine   ir.FuncID // the user's function that it starts in
+	SpawnedAt int       // the step that created it; -1 for main
+	Events    int
+	Status    Status
+	Waiting   Wait
+	Next      Event
+	Control   *Object // the library's data on this thread; its address is the thread's handle
+
+	depth        int
+	sectionDepth int32
+	stackTop     *Object
+	threadLocals []*Object // by GlobalID
+	watch        []watched
+	spawned      uint32
+	allocations  uint32
+	inputs       uint32
+	choices      uint32
+	calls        uint32
+	progress
+
+	clock      clock.Clock
+	fenced     clock.Clock // what a relaxed store publishes
+	unacquired clock.Clock // what an acquire fence would learn
+	epoch      uint32
+}
+
+// Frame is one call in progress.
+type Frame struct {
+	Function *ir.Function
+	ID       ir.FuncID
+	PC       int32
+	Serial   uint32 // tells the thread's calls apart
+
+	base       int32     // of its registers
+	blame      ir.SiteID // for library code, the user's line
+	phase      int32     // how far an instruction of several events has got
+	held       Value     // what such an instruction carries from one event to the next
+	calledBack bool      // the Model at PC is waiting for a function that it invoked
+	stackBelow *Object
+	varargs    *Object
+}
+
+// Frames is the call stack, outermost first.
+func (t *Thread) Frames() []Frame { return t.frames[:t.depth] }
+
+// Registers returns a frame's registers.
+func (t *Thread) Registers(f *Frame) []Value {
+	return t.registers[f.base:][:f.Function.Registers]
+}
+
+// Site is the user's line that the frame stands at.
+func (f *Frame) Site() ir.SiteID {
+	if f.Function.Library {
+		return f.blame
+	}
+	return f.Function.Code[f.PC].Site
+}
+
+// Site is the user's line that the thread stands at.
+func (t *Thread) Site() ir.SiteID { return t.top().Site() }
+
+// Handle is the thread's pthread_t. It fits in 32 bits.
+func (t *Thread) Handle() Value { return t.Control.Pointer() }
+
+func (t *Thread) top() *Frame { return &t.frames[t.depth-1] }
+
+// ControlSize is the size of a thread's Control object, which starts as zeros.
+const ControlSize = 96
+
+const maxThreads = 1 << 16
+
+func (m *Machine) newThread(parent *Thread, ordinal uint32) *Thread {
+	t := &Thread{ID: ThreadID(m.interned), Parent: parent, lineage: 1}
+	if parent != nil {
+		t.lineage = mix(parent.lineage, uint64(ordinal))
+	}
+	m.interned++
+	m.space.bytes += 2048
+	return t
+}
+
+// spawn starts the current thread's next child.
+func (m *Machine) spawn(entry, routine ir.FuncID, args []Value) *Thread {
+	parent := m.current
+	if len(m.Threads) == maxThreads {
+		m.abandon(Bound, "the program starts more than %d threads", maxThreads)
+	}
+	if int(parent.spawned) == len(parent.children) {
+		parent.children = append(parent.children, m.newThread(parent, parent.spawned))
+	}
+	child := parent.children[parent.spawned]
+	parent.spawned++
+	parent.effects++
+	m.startThread(child, entry, routine, args)
+	if m.Checks&Race != 0 {
+		child.clock = m.release(parent)
+	}
+	return child
+}
+
+func (m *Machine) startThread(t *Thread, entry, routine ir.FuncID, args []Value) {
+	t.threadState = threadState{Number: len(m.Threads), Routine: routine, SpawnedAt: len(m.Steps) - 1, epoch: 1}
+	t.stamp, t.savedFrom = m.trail.stamp, 0
+	site := m.Program.Functions[routine].Site
+	t.Next = Event{Kind: Start, Site: site}
+	t.Control = m.allocate(t, ControlSize, 8, Origin{Storage: Control, Shared: true, Internal: true, Zeroed: true})
+	for _, id := range m.threadLocalIDs {
+		if t.threadLocals == nil {
+			t.threadLocals = make([]*Object, len(m.Program.Globals))
+		}
+		t.threadLocals[id] = m.allocateGlobal(t, &m.Program.Globals[id])
+		t.threadLocals[id].Storage = PerThread
+		m.initializeGlobal(t.threadLocals[id], &m.Program.Globals[id])
+	}
+	copy(t.Registers(m.push(t, entry, site)), args)
+	m.Threads = append(m.Threads, t)
+	m.unjoined++
+}
+
+// ThreadOf returns the thread that has this handle, or nil.
+func (m *Machine) ThreadOf(handle uint64) *Thread {
+	if o := m.ObjectAt(handle); o != nil && o.Storage == Control && uint64(o.Base) == handle {
+		return o.Owner
+	}
+	return nil
+}

@@ -1,0 +1,165 @@
+package machine
+
+import "slices"
+
+// trail holds what has been overwritten. Each Mark and Restore starts a new stamp, and a thread,
+// an object or a block of bytes is saved when it first changes under that stamp. So going back
+// costs what changed.
+type trail struct {
+	stamp     uint64
+	threads   []savedThread
+	frames    []savedFrame
+	registers []Value
+	objects   []savedObject
+	blocks    []savedBlock
+}
+
+type savedThread struct {
+	thread *Thread
+	state  threadState
+}
+
+type savedFrame struct {
+	thread *Thread
+	depth  int
+	frame  Frame
+}
+
+type savedObject struct {
+	object *Object
+	state  objectState
+	used   int
+}
+
+type savedBlock struct {
+	contents     *contents
+	start        uint32
+	bytes, marks [blockSize]byte
+	rich         []richByte
+}
+
+func (t *trail) bytes() int64 {
+	return sizeOf(t.threads) + sizeOf(t.frames) + sizeOf(t.registers) + sizeOf(t.objects) + sizeOf(t.blocks)
+}
+
+// Mark is a state that the machine can go back to, until it goes back to an earlier one.
+type Mark struct {
+	tally
+	savedThreads, savedFrames, savedObjects, savedBlocks              int32
+	threads, steps, accesses, path, inputs, failures, clocks, printed int32
+}
+
+// Mark returns the current state.
+func (m *Machine) Mark() Mark {
+	m.trail.stamp++
+	return Mark{
+		tally:        m.tally,
+		savedThreads: int32(len(m.trail.threads)),
+		savedFrames:  int32(len(m.trail.frames)),
+		savedObjects: int32(len(m.trail.objects)),
+		savedBlocks:  int32(len(m.trail.blocks)),
+		threads:      int32(len(m.Threads)),
+		steps:        int32(len(m.Steps)),
+		accesses:     int32(len(m.Accesses)),
+		path:         int32(len(m.Path)),
+		inputs:       int32(len(m.Inputs)),
+		failures:     int32(len(m.Failures)),
+		clocks:       int32(m.clocks.Len()),
+		printed:      int32(len(m.output)),
+	}
+}
+
+// Restore goes back to a Mark. The Model stays as it is; whatever replaces it must satisfy the Path.
+func (m *Machine) Restore(mark Mark) {
+	m.trail.stamp++
+	m.trail.restoreThreads(mark)
+	m.trail.restoreMemory(mark)
+	m.forgetAccesses(mark.accesses)
+	for _, decision := range m.Path[mark.path:] {
+		m.decided[decision.Holds] = false
+	}
+	m.tally = mark.tally
+	m.Threads = m.Threads[:mark.threads]
+	m.Steps = m.Steps[:mark.steps]
+	m.Path = m.Path[:mark.path]
+	m.Inputs = m.Inputs[:mark.inputs]
+	m.Failures = m.Failures[:mark.failures]
+	m.output = m.output[:mark.printed]
+	m.clocks.Truncate(int(mark.clocks))
+}
+
+func (t *trail) restoreThreads(mark Mark) {
+	for i := len(t.frames) - 1; i >= int(mark.savedFrames); i-- {
+		saved := &t.frames[i]
+		saved.thread.frames[saved.depth] = saved.frame
+		rest := len(t.registers) - saved.frame.Function.Registers
+		copy(saved.thread.registers[saved.frame.base:], t.registers[rest:])
+		t.registers = t.registers[:rest]
+	}
+	for i := len(t.threads) - 1; i >= int(mark.savedThreads); i-- {
+		t.threads[i].thread.threadState = t.threads[i].state
+	}
+	t.frames, t.threads = t.frames[:mark.savedFrames], t.threads[:mark.savedThreads]
+}
+
+func (t *trail) restoreMemory(mark Mark) {
+	for i := len(t.blocks) - 1; i >= int(mark.savedBlocks); i-- {
+		saved := &t.blocks[i]
+		copy(saved.contents.bytes[saved.start:], saved.bytes[:])
+		copy(saved.contents.marks[saved.start:], saved.marks[:])
+		if saved.rich != nil {
+			copy(saved.contents.rich[saved.start:], saved.rich)
+		}
+	}
+	for i := len(t.objects) - 1; i >= int(mark.savedObjects); i-- {
+		saved := &t.objects[i]
+		o := saved.object
+		if c := o.contents; c != nil && c != saved.state.contents && len(c.bytes) <= 1<<pageBits {
+			o.spare = c
+		}
+		o.objectState, o.arena.used = saved.state, saved.used
+	}
+	t.blocks, t.objects = t.blocks[:mark.savedBlocks], t.objects[:mark.savedObjects]
+}
+
+// saveThread saves only the top frame. Each one below is saved when the thread returns into it.
+func (m *Machine) saveThread(t *Thread) {
+	if t.stamp != m.trail.stamp {
+		t.stamp = m.trail.stamp
+		m.trail.threads = append(m.trail.threads, savedThread{t, t.threadState})
+		t.savedFrom = t.depth
+		m.saveTopFrame(t)
+	}
+}
+
+func (m *Machine) saveTopFrame(t *Thread) {
+	if t.depth <= t.savedFrom {
+		t.savedFrom = t.depth - 1
+		m.trail.frames = append(m.trail.frames, savedFrame{t, t.depth - 1, *t.top()})
+		m.trail.registers = append(m.trail.registers, t.Registers(t.top())...)
+	}
+}
+
+func (m *Machine) saveObject(o *Object) {
+	if o.stamp != m.trail.stamp {
+		o.stamp = m.trail.stamp
+		m.trail.objects = append(m.trail.objects, savedObject{o, o.objectState, o.arena.used})
+	}
+}
+
+func (m *Machine) saveBlocks(c *contents, offset, size uint32) {
+	for block := offset >> blockBits; block<<blockBits < offset+size; block++ {
+		if c.stamps[block] == m.trail.stamp {
+			continue
+		}
+		c.stamps[block] = m.trail.stamp
+		start := block << blockBits
+		m.trail.blocks = append(m.trail.blocks, savedBlock{contents: c, start: start})
+		saved := &m.trail.blocks[len(m.trail.blocks)-1]
+		length := copy(saved.bytes[:], c.bytes[start:])
+		copy(saved.marks[:], c.marks[start:])
+		if c.rich != nil {
+			saved.rich = slices.Clone(c.rich[start:][:length])
+		}
+	}
+}
