@@ -29,11 +29,11 @@ type Gap struct {
 func (m *Machine) abandon(kind GapKind, format string, args ...any) {
 	gap := Gap{Kind: kind, Message: fmt.Sprintf(format, args...)}
 	if m.current == nil { // still loading
-		m.Notices.gap(gap)
+		m.Notices.AddGap(gap)
 		panic(halt{})
 	}
 	gap.Site = m.current.Site()
-	m.Notices.gap(gap)
+	m.Notices.AddGap(gap)
 	m.stop(Abandoned)
 }
 
@@ -46,7 +46,8 @@ type Notices struct {
 
 const maxNotices = 16
 
-func (n *Notices) gap(gap Gap) {
+// AddGap notes a gap, unless its place has one already.
+func (n *Notices) AddGap(gap Gap) {
 	known := func(other Gap) bool { return other.Kind == gap.Kind && other.Site == gap.Site }
 	if len(n.Gaps) < maxNotices && !slices.ContainsFunc(n.Gaps, known) {
 		n.Gaps = append(n.Gaps, gap)
@@ -70,7 +71,7 @@ func (n *Notices) Assume(assumption string) {
 // Merge adds another's notices.
 func (n *Notices) Merge(other Notices) {
 	for _, gap := range other.Gaps {
-		n.gap(gap)
+		n.AddGap(gap)
 	}
 	for _, warning := range other.Warnings {
 		n.warn(warning)

@@ -19,6 +19,15 @@ type Input struct {
 	Options int // of a choice
 	Step    int
 	Symbol  term.ID
+	Folded  term.ID // if set, what the program got in place of Symbol
+}
+
+// InputValue is the value that the program got for an input, under the Model.
+func (m *Machine) InputValue(in *Input) uint64 {
+	if in.Folded != 0 {
+		return m.Model.Eval(in.Folded)
+	}
+	return m.Model.Eval(in.Symbol)
 }
 
 // inputKey identifies an input by its thread's own history, so that it has the same symbol under

@@ -40,6 +40,10 @@ type Access struct {
 	Step   int32
 	Site   ir.SiteID
 
+	// Function and PC are the instruction or, inside the library, the call that led there.
+	Function ir.FuncID
+	PC       int32
+
 	Object       ObjectID
 	Offset, Size uint32
 
@@ -95,6 +99,8 @@ func (m *Machine) appendAccess(template *Access, o *Object, offset, size uint32,
 	a := &m.Accesses[len(m.Accesses)-1]
 	a.Alone, a.Thread, a.Step, a.Site = m.alone(), int32(t.Number), int32(len(m.Steps)-1), t.Site()
 	a.Object, a.Offset, a.Size, a.epoch = o.ID, offset, size, t.epoch
+	f := t.userFrame()
+	a.Function, a.PC = f.ID, f.PC
 	if t.sectionDepth > 0 {
 		a.Order = ir.Sequential
 	}

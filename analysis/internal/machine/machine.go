@@ -144,6 +144,7 @@ func (m *Machine) Step(t *Thread) {
 	t.Events++
 	t.Waiting, t.watch = NotWaiting, nil
 	defer m.recoverHalt()
+	m.poll()
 	m.run(t)
 }
 

@@ -164,6 +164,16 @@ func (c *Call) Input(name string, width uint8, signed bool) Value {
 	return c.m.freeValue(Input{Kind: witness.Declared, Width: width, Signed: signed, Name: name}, &c.thread.inputs)
 }
 
+// InputWithin is a signed Input that fold maps into a smaller set. Fold must keep that set's own
+// members, so that a witness can hold the value that the program saw.
+func (c *Call) InputWithin(name string, width uint8, fold func(Value) Value) Value {
+	free := c.Input(name, width, true)
+	input := len(c.m.Inputs) - 1
+	folded := fold(free)
+	c.m.Inputs[input].Folded = c.m.TermOf(folded, width)
+	return folded
+}
+
 // Choose returns a number below options, all of which the search tries.
 func (c *Call) Choose(name string, options int) int { return c.m.choose(name, options) }
 
@@ -225,9 +235,10 @@ func (c *Call) EndSection() {
 	}
 }
 
-// Spawn starts a thread in a library function, which is to call the user's routine.
-func (c *Call) Spawn(entry ir.FuncID, routine Value, args ...Value) *Thread {
-	return c.m.spawn(entry, c.m.callee(routine), args)
+// Spawn starts a thread in a library function, which is to call the user's routine. What prepare
+// does happens before the thread starts.
+func (c *Call) Spawn(entry ir.FuncID, routine, argument Value, prepare func(*Thread)) {
+	c.m.spawn(entry, c.m.callee(routine), []Value{routine, argument}, prepare)
 }
 
 // Joined notes that the caller has waited for another thread to finish. It comes after the event's

@@ -24,6 +24,7 @@ type Decision struct {
 	Kind     DecisionKind
 	Met      bool // Holds is the condition that was tested, and not its negation
 	Step     int32
+	Accesses int32 // the length of the log at the time
 	Function ir.FuncID
 	PC       int32
 	Site     ir.SiteID
@@ -71,7 +72,7 @@ func (m *Machine) commit(holds term.ID, kind DecisionKind, met bool) {
 	}
 	m.decided[holds] = true
 	f := m.current.top()
-	m.Path = append(m.Path, Decision{holds, kind, met, int32(len(m.Steps) - 1), f.ID, f.PC, f.Site()})
+	m.Path = append(m.Path, Decision{holds, kind, met, int32(len(m.Steps) - 1), int32(len(m.Accesses)), f.ID, f.PC, f.Site()})
 }
 
 // Conditions appends the first n conditions of the Path.

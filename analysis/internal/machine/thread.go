@@ -106,6 +106,15 @@ func (t *Thread) Handle() Value { return t.Control.Pointer() }
 
 func (t *Thread) top() *Frame { return &t.frames[t.depth-1] }
 
+// userFrame is the innermost frame that is not the library's, or else the outermost.
+func (t *Thread) userFrame() *Frame {
+	depth := t.depth - 1
+	for depth > 0 && t.frames[depth].Function.Library {
+		depth--
+	}
+	return &t.frames[depth]
+}
+
 // ControlSize is the size of a thread's Control object, which starts as zeros.
 const ControlSize = 96
 
@@ -122,7 +131,7 @@ func (m *Machine) newThread(parent *Thread, ordinal uint32) *Thread {
 }
 
 // spawn starts the current thread's next child.
-func (m *Machine) spawn(entry, routine ir.FuncID, args []Value) *Thread {
+func (m *Machine) spawn(entry, routine ir.FuncID, args []Value, prepare func(*Thread)) {
 	parent := m.current
 	if len(m.Threads) == maxThreads {
 		m.abandon(Bound, "the program starts more than %d threads", maxThreads)
@@ -134,10 +143,10 @@ func (m *Machine) spawn(entry, routine ir.FuncID, args []Value) *Thread {
 	parent.spawned++
 	parent.effects++
 	m.startThread(child, entry, routine, args)
+	prepare(child)
 	if m.Checks&Race != 0 {
 		child.clock = m.release(parent)
 	}
-	return child
 }
 
 func (m *Machine) startThread(t *Thread, entry, routine ir.FuncID, args []Value) {

@@ -1,0 +1,253 @@
+package engine
+
+import (
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/schedule"
+	"heddle/analysis/internal/witness"
+)
+
+// PairKey identifies a def-use pair.
+type PairKey struct {
+	Variable    string
+	Write, Read machine.Line
+}
+
+// Pair is a def-use pair that an execution has met.
+type Pair struct {
+	Variable    string
+	Write, Read End
+	Implicit    bool
+	Initial     bool // the write is a global's first value
+	Seen        Seen
+	Witness     int
+	Event       int // how many of the witness's events have run when the read is done
+}
+
+// End is the write or the read of a pair, in its witness.
+type End struct {
+	Site    ir.SiteID
+	Thread  int
+	Routine ir.FuncID
+}
+
+// Seen is the set of circumstances in which a pair has been met.
+type Seen uint8
+
+// The members of a Seen.
+const (
+	SeenLocal Seen = 1 << iota
+	SeenRemote
+	SeenFailing
+	SeenPassing
+	SeenIntervening // another thread's write, between two reads by one thread
+)
+
+// Flow is a pair of instructions with a def-use pair between them.
+type Flow struct{ Write, Read flow.Point }
+
+type pairTable struct {
+	pairs     []*Pair
+	byKey     map[PairKey]*Pair
+	contended map[string]bool // the variables that two threads have touched
+	witnesses []witness.Witness
+	flows     map[Flow]int // to a witness
+}
+
+func newPairTable() pairTable {
+	return pairTable{byKey: map[PairKey]*Pair{}, contended: map[string]bool{}, flows: map[Flow]int{}}
+}
+
+// accessKey holds all that decides an access's pair, so that meeting it again needs no name and no lock.
+type accessKey struct {
+	object       machine.ObjectID
+	made         ir.SiteID
+	offset, size uint32
+	flow         Flow
+	site         ir.SiteID
+}
+
+type cachedAccess struct {
+	variable  string
+	pair      *Pair
+	seen      Seen
+	contended bool
+}
+
+// FoundPairs returns the pairs on variables that two threads touch, in the order in which they were
+// met, and the witnesses that they index.
+func (s *Search) FoundPairs() ([]Pair, []witness.Witness) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var pairs []Pair
+	for _, pair := range s.table.pairs {
+		if s.table.contended[pair.Variable] {
+			pairs = append(pairs, *pair)
+		}
+	}
+	return pairs, slices.Clone(s.table.witnesses)
+}
+
+// Covered returns the escort pairs that def-use pairs cover, each with the index of a witness.
+func (s *Search) Covered() map[[2]flow.Branch]int {
+	facts := s.Facts()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	covered := map[[2]flow.Branch]int{}
+	for met, index := range s.table.flows {
+		for _, write := range facts.Guards(met.Write) {
+			for _, read := range facts.Guards(met.Read) {
+				if earlier, found := covered[[2]flow.Branch{write, read}]; !found || index < earlier {
+					covered[[2]flow.Branch{write, read}] = index
+				}
+			}
+		}
+	}
+	return covered
+}
+
+// HasPair reports whether a pair has been met.
+func (s *Search) HasPair(key PairKey) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.table.byKey[key] != nil
+}
+
+// Key returns the key of a pair between two sites.
+func (s *Search) Key(variable string, write, read ir.SiteID) PairKey {
+	sites := s.Machine.Program.Sites
+	return PairKey{
+		variable,
+		machine.Line{File: sites[write].File, Line: sites[write].Line},
+		machine.Line{File: sites[read].File, Line: sites[read].Line},
+	}
+}
+
+// HasPairs reports whether an access is to the program's own data.
+func HasPairs(a *machine.Access, o *machine.Object) bool { return a.Role == machine.Data && !o.Internal }
+
+// HasFirstValue reports whether an object's declaration counts as a write.
+func HasFirstValue(o *machine.Object) bool {
+	return o.Storage == machine.Static || o.Storage == machine.PerThread
+}
+
+func (w *Worker) harvestPairs(complete bool) (added int) {
+	var outcome Seen
+	if len(w.Failures) > 0 {
+		outcome = SeenFailing
+	} else if complete {
+		outcome = SeenPassing
+	}
+	shared := -1 // the index of this execution's witness, once it needs one
+	for i := 1; i < len(w.Accesses); i++ {
+		a := &w.Accesses[i]
+		o := w.Object(a.Object)
+		if !HasPairs(a, o) {
+			continue
+		}
+		source := &w.Accesses[a.Source]
+		paired := a.Kind&machine.Reads != 0 && source.Role == machine.Data && (a.Source != 0 || HasFirstValue(o))
+		if before := &w.Accesses[a.Previous]; a.Previous != 0 && before.Thread != a.Thread && before.Role == machine.Data {
+			w.markContended(a, o)
+			w.markContended(before, o)
+		}
+		if !paired {
+			continue
+		}
+		cached, seen := w.cached(a, o), outcome|w.circumstances(a)
+		if cached.pair != nil && seen&^cached.seen == 0 {
+			continue
+		}
+		cached.seen |= seen
+		added += w.addPair(cached, a, o, &shared)
+	}
+	return added
+}
+
+func (w *Worker) flowOf(a *machine.Access) Flow {
+	met := Flow{Write: flow.Point{Function: -1}, Read: flow.Point{Function: a.Function, PC: a.PC}}
+	if source := &w.Accesses[a.Source]; a.Source != 0 && a.Kind&machine.Reads != 0 {
+		met.Write = flow.Point{Function: source.Function, PC: source.PC}
+	}
+	return met
+}
+
+func (w *Worker) cached(a *machine.Access, o *machine.Object) *cachedAccess {
+	key := accessKey{o.ID, o.Site, a.Offset, a.Size, w.flowOf(a), a.Site}
+	cached := w.pairCache[key]
+	if cached == nil {
+		cached = &cachedAccess{variable: w.Name(o, a.Offset, a.Size, a.Site)}
+		w.pairCache[key] = cached
+	}
+	return cached
+}
+
+func (w *Worker) markContended(a *machine.Access, o *machine.Object) {
+	if cached := w.cached(a, o); !cached.contended {
+		cached.contended = true
+		w.Search.mutex.Lock()
+		defer w.Search.mutex.Unlock()
+		w.Search.table.contended[cached.variable] = true
+	}
+}
+
+func (w *Worker) circumstances(read *machine.Access) Seen {
+	switch {
+	case read.Source == 0:
+		return 0
+	case w.Accesses[read.Source].Thread == read.Thread:
+		return SeenLocal
+	}
+	const mostLookedBack = 64
+	earlier := read.Previous
+	for range mostLookedBack {
+		a := &w.Accesses[earlier]
+		if earlier == 0 {
+			break
+		}
+		if a.Thread == read.Thread {
+			if a.Kind == machine.Reads && earlier < read.Source {
+				return SeenRemote | SeenIntervening
+			}
+			break
+		}
+		earlier = a.Previous
+	}
+	return SeenRemote
+}
+
+// addPair enters a read's pair in the table, and returns 1 if it is new.
+func (w *Worker) addPair(cached *cachedAccess, read *machine.Access, o *machine.Object, shared *int) (added int) {
+	table := &w.Search.table
+	w.Search.mutex.Lock()
+	defer w.Search.mutex.Unlock()
+	witnessed := func() int {
+		if *shared < 0 {
+			*shared = len(table.witnesses)
+			table.witnesses = append(table.witnesses, schedule.Capture(w.Machine, len(w.Steps)))
+		}
+		return *shared
+	}
+	end := func(a *machine.Access) End { return End{a.Site, int(a.Thread), w.Threads[a.Thread].Routine} }
+	write := End{Site: o.Site, Routine: w.Threads[0].Routine}
+	if read.Source != 0 {
+		write = end(&w.Accesses[read.Source])
+		if _, met := table.flows[w.flowOf(read)]; !met {
+			table.flows[w.flowOf(read)] = witnessed()
+		}
+	}
+	key := w.Search.Key(cached.variable, write.Site, read.Site)
+	if cached.pair = table.byKey[key]; cached.pair == nil {
+		cached.pair = &Pair{
+			Variable: cached.variable, Write: write, Read: end(read), Implicit: w.Predicted, Initial: read.Source == 0,
+			Witness: witnessed(), Event: int(read.Step) + 1,
+		}
+		table.byKey[key], table.pairs = cached.pair, append(table.pairs, cached.pair)
+		added = 1
+	}
+	cached.pair.Seen |= cached.seen
+	return added
+}

@@ -1,0 +1,143 @@
+// Package engine is what the search techniques share: the question, the answers so far, and
+// workers that turn executions into findings and def-use pairs.
+//
+// An engine chooses threads and inputs. It knows no library call, and no other engine.
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/witness"
+)
+
+// Engine is a search technique. It returns when it has run out of work, or the context ends.
+type Engine func(context.Context, *Search) (Outcome, error)
+
+// Outcome is how an engine ended.
+type Outcome struct {
+	// Exhaustive says that it covered every input and schedule, but for the Gaps of its workers.
+	Exhaustive bool
+	// Shortfall says, if not, how far it got and what to try.
+	Shortfall string
+}
+
+// Question is what a search is asked.
+type Question struct {
+	Machine machine.Config
+	Z3      string
+	All     bool // go on after the first bug
+	Pairs   bool // every def-use pair is wanted, so no reduction may lose one
+	Seed    uint64
+	Jobs    int
+	Without []string
+}
+
+// Search gathers what engines find. It is safe for concurrent use.
+type Search struct {
+	Question
+	Stats Stats
+
+	stop  context.CancelCauseFunc
+	facts func() *flow.Facts
+
+	mutex      sync.Mutex
+	phase      string
+	notices    machine.Notices
+	findings   []Finding
+	identities map[machine.Identity]bool
+	table      pairTable
+}
+
+// Stats count work as it is done.
+type Stats struct {
+	Executions, Partial, Guided, Instructions, Queries atomic.Int64
+}
+
+// Finding is a failure that has been replayed on a fresh machine.
+type Finding struct {
+	machine.Failure
+	Identity machine.Identity
+	Engine   string
+	Witness  witness.Witness
+}
+
+// BugFound is the cause with which a search's context ends at the first bug.
+type BugFound struct{}
+
+func (BugFound) Error() string { return "a bug was found" }
+
+// NewSearch returns a search, and the context for its engines.
+func NewSearch(ctx context.Context, question Question) (*Search, context.Context) {
+	ctx, stop := context.WithCancelCause(ctx)
+	s := &Search{Question: question, stop: stop, identities: map[machine.Identity]bool{}, table: newPairTable()}
+	s.facts = sync.OnceValue(func() *flow.Facts { return flow.Analyze(ctx, question.Machine.Program) })
+	return s, ctx
+}
+
+// Close releases the search's context.
+func (s *Search) Close() { s.stop(nil) }
+
+// Facts returns the static analysis of the program, which is made when first needed.
+func (s *Search) Facts() *flow.Facts { return s.facts() }
+
+// Uses reports whether a reduction is on.
+func (s *Search) Uses(reduction string) bool { return !slices.Contains(s.Without, reduction) }
+
+// SetPhase says what the search is doing, for people who are watching.
+func (s *Search) SetPhase(phase string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.phase = phase
+}
+
+// Phase returns what SetPhase was last given.
+func (s *Search) Phase() string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.phase
+}
+
+// Findings returns the findings so far, in the order in which they were made.
+func (s *Search) Findings() []Finding {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.findings)
+}
+
+// Notices returns what qualifies the verdict, from the workers that have closed.
+func (s *Search) Notices() machine.Notices {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var copied machine.Notices
+	copied.Merge(s.notices)
+	return copied
+}
+
+func (s *Search) known(identity machine.Identity) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.identities[identity]
+}
+
+// maxFindings keeps a report readable; past it, a program has one cause many times over.
+const maxFindings = 100
+
+func (s *Search) add(finding Finding) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.identities[finding.Identity] || (!s.All && len(s.findings) > 0) {
+		return
+	}
+	s.identities[finding.Identity] = true
+	if len(s.findings) < maxFindings || finding.Check != machine.Race {
+		s.findings = append(s.findings, finding)
+	}
+	if !s.All {
+		s.stop(BugFound{})
+	}
+}

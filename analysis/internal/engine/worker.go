@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/schedule"
+	"heddle/analysis/internal/solver"
+	"heddle/analysis/internal/term"
+	"heddle/analysis/internal/witness"
+)
+
+// Worker is one goroutine's machine and solver.
+type Worker struct {
+	*machine.Machine
+	Search *Search
+	// Predicted marks the pairs of the executions that follow as implicit.
+	Predicted bool
+
+	ctx        context.Context //nolint:containedctx // a worker lives within one call of an engine
+	engine     string
+	solver     *solver.Stack
+	settled    map[failureKey]bool
+	pairCache  map[accessKey]*cachedAccess
+	counted    struct{ instructions, queries int64 }
+	conditions []term.ID
+}
+
+// failureKey is cheaper to look up than an Identity.
+type failureKey struct {
+	check       machine.Check
+	site, other int32
+}
+
+// NewWorker returns a worker for the engine of that name, in Symbolic mode. Close it when done.
+func (s *Search) NewWorker(ctx context.Context, engine string) *Worker {
+	w := &Worker{
+		Machine: machine.New(ctx, s.Machine), Search: s, ctx: ctx, engine: engine,
+		settled: map[failureKey]bool{}, pairCache: map[accessKey]*cachedAccess{},
+	}
+	w.Mode = machine.Symbolic
+	w.solver = solver.New(w.Terms, s.Z3)
+	return w
+}
+
+// Close stops the solver, and hands the worker's notices to the search.
+func (w *Worker) Close() {
+	w.count()
+	_ = w.solver.Close() // its answers were checked as they came, so how it exits changes nothing
+	w.Search.mutex.Lock()
+	defer w.Search.mutex.Unlock()
+	w.Search.notices.Merge(w.Notices)
+}
+
+// Solve asks the solver. A timeout of 0 leaves only the search's own.
+func (w *Worker) Solve(given, want []term.ID, timeout time.Duration) (solver.Answer, error) {
+	query := solver.Query{Given: given, Want: want, Timeout: timeout}
+	if len(given) > 0 {
+		query.Hint = w.Model
+	}
+	answer, err := w.solver.Solve(w.ctx, query)
+	if w.ctx.Err() != nil {
+		return solver.Answer{Status: solver.Unknown}, nil
+	}
+	return answer, err
+}
+
+// Flip looks for inputs that keep the Path before a decision, and go the other way at it.
+func (w *Worker) Flip(decision int, timeout time.Duration) (solver.Answer, error) {
+	w.conditions = w.Conditions(w.conditions[:0], decision)
+	return w.Solve(w.conditions, []term.ID{w.Terms.Not(w.Path[decision].Holds)}, timeout)
+}
+
+// Adopt changes the Model as an answer says.
+func (w *Worker) Adopt(answer solver.Answer) {
+	for symbol, bits := range answer.Values {
+		w.Model.Set(symbol, bits)
+	}
+}
+
+// Harvest takes the findings and, if they are wanted, the pairs of the execution so far. The
+// execution is complete if it ended and was concluded. Harvest returns the number of new pairs.
+func (w *Worker) Harvest(complete bool) (newPairs int) {
+	if complete {
+		w.Search.Stats.Executions.Add(1)
+	} else {
+		w.Search.Stats.Partial.Add(1)
+	}
+	w.count()
+	if w.LogAlone {
+		newPairs = w.harvestPairs(complete)
+	}
+	w.ReportFailures()
+	return newPairs
+}
+
+func (w *Worker) count() {
+	w.Search.Stats.Instructions.Add(w.Instructions - w.counted.instructions)
+	w.Search.Stats.Queries.Add(w.solver.Queries() - w.counted.queries)
+	w.counted.instructions, w.counted.queries = w.Instructions, w.solver.Queries()
+}
+
+// ReportFailures turns the execution's new failures into findings, if they replay.
+func (w *Worker) ReportFailures() {
+	for i := range w.Failures {
+		failure := &w.Failures[i]
+		key := failureKey{failure.Check, int32(failure.Site), int32(failure.Other)}
+		if w.settled[key] || w.ctx.Err() != nil {
+			continue
+		}
+		identity := w.Identity(failure)
+		if w.Search.known(identity) {
+			w.settled[key] = true
+			continue
+		}
+		finding, replayed := Confirm(w.ctx, w.Config, schedule.Capture(w.Machine, failure.Step+1), identity)
+		if !replayed {
+			w.Notices.AddGap(machine.Gap{
+				Kind: machine.Bound, Site: failure.Site,
+				Message: fmt.Sprintf("a suspected %s bug did not replay", failure.Check),
+			})
+			continue
+		}
+		finding.Engine, w.settled[key] = w.engine, true
+		w.Search.add(finding)
+	}
+}
+
+// Confirm replays a witness, with concrete inputs on a fresh machine, and returns the bug if it is met.
+func Confirm(ctx context.Context, config machine.Config, w witness.Witness, bug machine.Identity) (Finding, bool) {
+	config.LogAlone = false
+	m := machine.New(ctx, config)
+	preemptions, err := schedule.Play(m, w, nil)
+	if err != nil {
+		return Finding{}, false
+	}
+	for i := range m.Failures {
+		if m.Identity(&m.Failures[i]) == bug {
+			w.Inputs, w.Preemptions = schedule.Inputs(m, len(m.Steps)), preemptions
+			return Finding{Failure: m.Describe(m.Failures[i]), Identity: bug, Witness: w}, true
+		}
+	}
+	return Finding{}, false
+}
+
+// OutOfMemory reports whether the worker, with what its engine holds besides, is over its budget.
+// If so, it notes that as a Gap.
+func (w *Worker) OutOfMemory(besides int64) bool {
+	if w.Bytes()+besides <= w.MemoryLimit {
+		return false
+	}
+	w.Notices.AddGap(machine.Gap{Kind: machine.OutOfMemory, Message: "the search outgrew its memory budget"})
+	return true
+}
+
+// NoteEndless notes that the execution was cut short while a thread was still running.
+func (w *Worker) NoteEndless() {
+	last := &w.Steps[len(w.Steps)-1]
+	w.Notices.AddGap(machine.Gap{
+		Kind: machine.Bound, Site: last.Site,
+		Message: fmt.Sprintf("an execution was stopped after %d events, in what may be an endless loop", len(w.Steps)),
+	})
+}

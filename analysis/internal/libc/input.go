@@ -1,0 +1,68 @@
+package libc
+
+import (
+	"fmt"
+	"strings"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+var inputModels = []model{
+	{"heddle_int klee_int", func(_ *runtime, c *machine.Call) { c.Return(c.Input(label(c, c.Arg(0)), 32, true)) }, scheduled},
+	{"heddle_range", func(_ *runtime, c *machine.Call) { inputInRange(c, c.Arg(0), c.Arg(1), ir.Sle, c.Arg(2)) }, scheduled},
+	{"klee_range", func(_ *runtime, c *machine.Call) { inputInRange(c, c.Arg(2), c.Arg(0), ir.Slt, c.Arg(1)) }, scheduled},
+	{"heddle_bytes klee_make_symbolic", (*runtime).inputBytes, 0},
+	{"__heddle_assume __VERIFIER_assume klee_assume", func(_ *runtime, c *machine.Call) { c.Assume(c.NonZero(0)) }, scheduled},
+	{"__VERIFIER_atomic_begin", func(_ *runtime, c *machine.Call) { c.BeginSection() }, scheduled | overrides},
+	{"__VERIFIER_atomic_end", func(_ *runtime, c *machine.Call) { c.EndSection() }, scheduled | overrides},
+}
+
+// inputInRange takes any value outside the range as its low end, so that no execution is wasted on one.
+func inputInRange(c *machine.Call, name, low machine.Value, below ir.Op, high machine.Value) {
+	m := c.Machine()
+	c.Assume(m.Binary(below, 32, low, high))
+	value := c.InputWithin(label(c, name), 32, func(v machine.Value) machine.Value {
+		inside := m.Binary(ir.And, 1, m.Binary(ir.Sle, 32, low, v), m.Binary(below, 32, v, high))
+		return m.Select(32, inside, v, low)
+	})
+	c.Return(value)
+}
+
+// inputBytes makes one input of a whole scalar, which reads better and solves faster than its bytes.
+func (r *runtime) inputBytes(c *machine.Call) {
+	memory, size, name := c.Pointer(0), c.Uint(1), label(c, c.Arg(2))
+	if size == 1 || size == 2 || size == 4 || size == 8 {
+		c.Store(memory, uint32(size), c.Input(name, uint8(8*size), true))
+		return
+	}
+	for i := range size {
+		c.Store(c.Machine().Offset(memory, int64(i)), 1, c.Input(fmt.Sprintf("%s[%d]", name, i), 8, false))
+	}
+}
+
+// nondetModel returns the model of a __VERIFIER_nondet_ function, or nil. The type in its name
+// decides the range, since without a prototype every one of them returns an int.
+func nondetModel(function string) *model {
+	kind, found := strings.CutPrefix(function, "__VERIFIER_nondet_")
+	if !found {
+		return nil
+	}
+	signed := !strings.HasPrefix(kind, "u") && kind != "bool" && kind != "size_t" && kind != "pointer"
+	narrow := map[string]uint8{"bool": 1, "_Bool": 1, "char": 8, "uchar": 8, "u8": 8, "short": 16, "ushort": 16, "u16": 16}[kind]
+	return &model{traits: scheduled, run: func(_ *runtime, c *machine.Call) {
+		if len(c.Site().Results) == 0 {
+			return
+		}
+		result := c.Site().Results[0].Width
+		width := result
+		if narrow != 0 {
+			width = min(narrow, result)
+		}
+		value := c.Input(function+"()", width, signed && width > 1)
+		if signed && width > 1 {
+			value = c.Machine().Extend(value, width, result)
+		}
+		c.Return(value)
+	}}
+}

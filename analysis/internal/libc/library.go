@@ -1,0 +1,163 @@
+// Package libc is pthreads and the C library, on the machine's own memory. Nothing in it reaches
+// the host.
+package libc
+
+import (
+	_ "embed"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// Header is heddle.h.
+//
+//go:embed include/heddle.h
+var Header []byte
+
+// ErrNoMain is Link's error for a program with nowhere to start.
+var ErrNoMain = errors.New("the program has no `main` function")
+
+// Settings are the program's surroundings.
+type Settings struct {
+	Args []string // with the program's name
+}
+
+// model stands for one or more C functions.
+type model struct {
+	names string // separated by spaces
+	run   func(*runtime, *machine.Call)
+	traits
+}
+
+type traits uint8
+
+const (
+	scheduled   traits = 1 << iota // see machine.Binding.Scheduled
+	probesLocks                    // see machine.Binding.ProbesLocks
+	overrides                      // replaces even the program's own definition
+	keepsArgs                      // may hold on to a pointer argument after it returns
+)
+
+var models = sync.OnceValue(func() map[string]*model {
+	byName := map[string]*model{}
+	for _, family := range [][]model{processModels, threadModels, mutexModels, conditionModels, heapModels, inputModels} {
+		for i := range family {
+			for name := range strings.FieldsSeq(family[i].names) {
+				byName[name] = &family[i]
+			}
+		}
+	}
+	return byName
+})
+
+// Keeps reports whether a library function may hold on to a pointer that it is given.
+func Keeps(function string, arg int) bool {
+	if function == "pthread_create" {
+		return arg == 3
+	}
+	m := models()[function]
+	return m == nil || m.traits&keepsArgs != 0
+}
+
+// runtime is what the models know of one program. It never changes, so machines can share it.
+type runtime struct {
+	Settings
+	program     *ir.Program
+	main        ir.FuncID
+	threadEntry ir.FuncID
+	// verifier is set for a program that follows SV-COMP's conventions.
+	verifier bool
+}
+
+// Link returns the program with its start-up code, and the meaning of its undefined names.
+func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library, error) {
+	main, found := program.Lookup("main")
+	if !found || len(program.Functions[main].Code) == 0 {
+		return nil, nil, ErrNoMain
+	}
+	linked := *program
+	linked.Functions = slices.Clone(program.Functions)
+	r := &runtime{Settings: settings, program: &linked, main: main}
+	r.verifier = slices.ContainsFunc(program.Functions, func(f ir.Function) bool {
+		return f.Name == "reach_error" || f.Name == "assume_abort_if_not"
+	})
+	r.threadEntry = r.addEntry("__heddle_thread", 2)
+	return &linked, &machine.Library{
+		Start:     r.addEntry("__heddle_start", 0),
+		Main:      main,
+		Bind:      r.bind,
+		Variables: map[string]uint64{"stdin": 1, "stdout": 2, "stderr": 3},
+	}, nil
+}
+
+// addEntry adds a thread's outermost function, which hands its parameters to a model that never returns.
+func (r *runtime) addEntry(name string, params int) ir.FuncID {
+	p := r.program
+	body := ir.CallSite{Callee: ir.FuncID(len(p.Functions))}
+	entry := ir.Function{Name: name + "_entry", Library: true, Registers: params}
+	for i := range params {
+		pointer := ir.Scalar{Class: ir.Pointer, Width: uint8(8 * p.PointerSize)}
+		entry.Params = append(entry.Params, pointer)
+		body.Args = append(body.Args, ir.Argument{Value: ir.Operand(i), Scalar: pointer})
+	}
+	entry.Calls = []ir.CallSite{body}
+	entry.Code = []ir.Instr{
+		{Op: ir.Call, Dst: ir.None, A: ir.None, B: ir.None, C: ir.None},
+		{Op: ir.Unreachable, Dst: ir.None, A: ir.None, B: ir.None, C: ir.None},
+	}
+	p.Functions = append(p.Functions, ir.Function{Name: name, Library: true}, entry)
+	return ir.FuncID(len(p.Functions) - 1)
+}
+
+func (r *runtime) bind(function *ir.Function) machine.Binding {
+	m := models()[function.Name]
+	if m == nil && len(function.Code) == 0 {
+		m = nondetModel(function.Name)
+	}
+	if m == nil || (len(function.Code) > 0 && m.traits&overrides == 0) {
+		return machine.Binding{Atomic: strings.HasPrefix(function.Name, "__VERIFIER_atomic_")}
+	}
+	return machine.Binding{
+		Model:       func(c *machine.Call) { m.run(r, c) },
+		Scheduled:   m.traits&scheduled != 0,
+		ProbesLocks: m.traits&probesLocks != 0,
+	}
+}
+
+func (r *runtime) pointerSize() uint32 { return uint32(r.program.PointerSize) }
+
+// isNull decides whether a pointer is null.
+func isNull(c *machine.Call, pointer machine.Value) bool {
+	m := c.Machine()
+	return m.Decide(m.Binary(ir.Eq, uint8(8*m.Program.PointerSize), pointer, machine.Value{}))
+}
+
+// label reads a string that only people will see, without making that an access.
+func label(c *machine.Call, pointer machine.Value) string {
+	const longest = 200
+	m := c.Machine()
+	o := m.ObjectAt(m.Peek(pointer))
+	var text []byte
+	if o != nil && o.State == machine.Live {
+		for offset := uint32(m.Peek(pointer)) - o.Base; offset < o.Size && len(text) < longest; offset++ {
+			b, _ := m.Inspect(o, offset, 1)
+			if b == 0 {
+				break
+			}
+			text = append(text, byte(b))
+		}
+	}
+	return strings.ToValidUTF8(string(text), "\uFFFD")
+}
+
+// Error numbers, as on Linux.
+const (
+	errNoThread     = 3
+	errBusy         = 16
+	errInvalid      = 22
+	errDeadlock     = 35
+)

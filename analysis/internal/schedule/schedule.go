@@ -1,0 +1,129 @@
+// Package schedule turns executions into witnesses, and witnesses back into executions.
+package schedule
+
+import (
+	"fmt"
+
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/term"
+	"heddle/analysis/internal/witness"
+)
+
+// Capture returns the witness of the machine's first steps. Its Preemptions are left to Play.
+func Capture(m *machine.Machine, steps int) witness.Witness {
+	w := witness.Witness{Inputs: Inputs(m, steps), Schedule: []witness.Turn{}}
+	for i := range m.Steps[:steps] {
+		w.Append(m.Steps[i].Thread.Number)
+	}
+	return w
+}
+
+// Inputs returns the inputs of the machine's first steps: all that the program asked for, and of
+// the others those that are not 0.
+func Inputs(m *machine.Machine, steps int) []witness.Input {
+	var inputs []witness.Input
+	listed := map[term.ID]bool{}
+	for i := range m.Inputs {
+		in := &m.Inputs[i]
+		if in.Step >= steps {
+			break
+		}
+		value := m.InputValue(in)
+		if in.Kind == witness.Choice {
+			value = min(value, uint64(in.Options-1))
+		}
+		if listed[in.Symbol] || (value == 0 && in.Kind != witness.Declared) {
+			continue
+		}
+		listed[in.Symbol] = true
+		site := &m.Program.Sites[in.Site]
+		inputs = append(inputs, witness.Input{
+			Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset,
+			Value: value, Width: in.Width, Signed: in.Signed, Name: in.Name, File: site.File, Line: site.Line,
+		})
+	}
+	return inputs
+}
+
+// Begin resets the machine, and has it take its inputs from a list.
+func Begin(m *machine.Machine, inputs []witness.Input) {
+	values := make(map[witness.Input]uint64, len(inputs))
+	for _, in := range inputs {
+		values[witness.Input{Thread: in.Thread, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset}] = in.Value
+	}
+	m.Reset()
+	m.Model.Clear()
+	m.Draw = func(in machine.Input) uint64 {
+		return values[witness.Input{Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset}]
+	}
+}
+
+// Play runs a witness from the start, in the machine's Mode, and concludes the execution if it ends
+// there. It calls after, if that is not nil, when each step is done. It returns the number of
+// preemptions, or an error if the schedule names a thread that cannot run.
+func Play(m *machine.Machine, w witness.Witness, after func()) (preemptions int, err error) {
+	Begin(m, w.Inputs)
+	var previous *machine.Thread
+	for _, turn := range w.Schedule {
+		number, events := turn[0], turn[1]
+		if number < 0 || number >= len(m.Threads) {
+			return 0, fmt.Errorf("after %d events, the schedule runs thread %d, which does not exist", len(m.Steps), number)
+		}
+		t := m.Threads[number]
+		if previous != nil && previous != t && m.Enabled(previous) {
+			preemptions++
+		}
+		for previous = t; events > 0; events-- {
+			if !m.Ready(t) {
+				return 0, fmt.Errorf("after %d events, the schedule runs %s, which cannot run", len(m.Steps), machine.ThreadName(number))
+			}
+			m.Step(t)
+			if after != nil {
+				after()
+			}
+		}
+	}
+	if next(m, 0) == nil {
+		m.Conclude()
+	}
+	return preemptions, nil
+}
+
+// quantum is how many events a thread runs before others get a turn, so that a loop that waits
+// for them without blocking comes to an end.
+const quantum = 1000
+
+// Finish runs the execution on, switching only when a thread must stop, and then to the next in
+// order. It reports whether the execution ended, and was concluded, within maxSteps in all.
+func Finish(m *machine.Machine, maxSteps int, after func()) bool {
+	from := 0
+	if len(m.Steps) > 0 {
+		from = m.Steps[len(m.Steps)-1].Thread.Number
+	}
+	for t := next(m, from); t != nil; t = next(m, t.Number+1) {
+		for range quantum {
+			if len(m.Steps) >= maxSteps {
+				return false
+			}
+			m.Step(t)
+			if after != nil {
+				after()
+			}
+			if !m.Enabled(t) {
+				break
+			}
+		}
+	}
+	m.Conclude()
+	return true
+}
+
+// next returns the first enabled thread from a number on, going round, or nil.
+func next(m *machine.Machine, from int) *machine.Thread {
+	for i := range m.Threads {
+		if t := m.Threads[(from+i)%len(m.Threads)]; m.Enabled(t) {
+			return t
+		}
+	}
+	return nil
+}
