@@ -1,13 +1,24 @@
 package analysis
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
 
-// Source is one file of a program. Names that end in .c or .i are compiled and linked; the others
-// can be included.
-type Source struct {
-	Name    string
-	Content []byte
-}
+	"heddle/analysis/internal/clang"
+	"heddle/analysis/internal/machine"
+)
+
+// The values that Options allow.
+var (
+	Engines       = []string{"auto", "defuse"}
+	Checks        = machine.CheckNames
+	DefaultChecks = []string{"assert", "race", "deadlock", "livelock", "memory", "uninit", "divide", "api"}
+	Reductions    = []string{"slicing", "summaries", "cutoffs", "symmetry"}
+)
 
 // Options steer an analysis. The zero value asks for the defaults.
 type Options struct {
@@ -16,7 +27,7 @@ type Options struct {
 	Engine  string   `json:"engine,omitempty"`  // one of Engines; "auto" if empty
 	Checks  []string `json:"checks,omitempty"`  // from Checks; DefaultChecks if empty
 	All     bool     `json:"all,omitempty"`     // go on after the first bug
-	Without []string `json:"without,omitempty"` // reductions to turn off
+	Without []string `json:"without,omitempty"` // from Reductions
 	Seed    uint64   `json:"seed,omitempty"`
 	Jobs    int      `json:"jobs,omitempty"` // workers; one for each core if 0
 
@@ -40,6 +51,56 @@ const (
 	DefaultTimeout     = time.Minute
 	DefaultMemoryLimit = 2 << 30
 )
+
+// Validate returns an *InputError or a *CompileError if an option has a value that it cannot have.
+func (o Options) Validate() error {
+	for _, list := range []struct {
+		what           string
+		given, allowed []string
+	}{
+		{"engine", []string{cmp.Or(o.Engine, "auto")}, Engines},
+		{"check", o.Checks, Checks},
+		{"reduction", o.Without, Reductions},
+	} {
+		for _, name := range list.given {
+			if !slices.Contains(list.allowed, name) {
+				return &InputError{fmt.Sprintf("there is no %s %q: choose from %s", list.what, name, strings.Join(list.allowed, ", "))}
+			}
+		}
+	}
+	switch {
+	case o.Timeout < 0:
+		return &InputError{"the timeout cannot be negative"}
+	case o.Jobs < 0:
+		return &InputError{"the number of jobs cannot be negative"}
+	case o.MemoryLimit < 0:
+		return &InputError{"the memory limit cannot be negative"}
+	case !o.HostFiles:
+		return clang.CheckFlags(o.Flags)
+	}
+	return nil
+}
+
+// withDefaults fills in what is unset, so that a report says what was used.
+func (o Options) withDefaults() Options {
+	o.Engine = cmp.Or(o.Engine, "auto")
+	o.Timeout = cmp.Or(o.Timeout, DefaultTimeout)
+	o.MemoryLimit = cmp.Or(o.MemoryLimit, DefaultMemoryLimit)
+	o.Jobs = cmp.Or(o.Jobs, runtime.GOMAXPROCS(0))
+	if len(o.Checks) == 0 {
+		o.Checks = DefaultChecks
+	}
+	return o
+}
+
+func (o Options) checkSet() (set machine.Check) {
+	for bit, name := range Checks {
+		if slices.Contains(o.Checks, name) {
+			set |= 1 << bit
+		}
+	}
+	return set
+}
 
 // Progress is a running analysis's state so far.
 type Progress struct {

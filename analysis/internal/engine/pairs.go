@@ -50,7 +50,8 @@ const (
 type Flow struct{ Write, Read flow.Point }
 
 type pairTable struct {
-	pairs     []*Pair
+	listed    []*Pair
+	unlisted  map[string][]*Pair // on variables that one thread alone has touched
 	byKey     map[PairKey]*Pair
 	contended map[string]bool // the variables that two threads have touched
 	witnesses []witness.Witness
@@ -58,7 +59,7 @@ type pairTable struct {
 }
 
 func newPairTable() pairTable {
-	return pairTable{byKey: map[PairKey]*Pair{}, contended: map[string]bool{}, flows: map[Flow]int{}}
+	return pairTable{unlisted: map[string][]*Pair{}, byKey: map[PairKey]*Pair{}, contended: map[string]bool{}, flows: map[Flow]int{}}
 }
 
 // accessKey holds all that decides an access's pair, so that meeting it again needs no name and no lock.
@@ -77,18 +78,22 @@ type cachedAccess struct {
 	contended bool
 }
 
-// FoundPairs returns the pairs on variables that two threads touch, in the order in which they were
-// met, and the witnesses that they index.
-func (s *Search) FoundPairs() ([]Pair, []witness.Witness) {
+// FoundPairs returns the pairs on variables that two threads touch, after the first few. Their order never changes.
+func (s *Search) FoundPairs(after int) []Pair {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	var pairs []Pair
-	for _, pair := range s.table.pairs {
-		if s.table.contended[pair.Variable] {
-			pairs = append(pairs, *pair)
-		}
+	for _, pair := range s.table.listed[after:] {
+		pairs = append(pairs, *pair)
 	}
-	return pairs, slices.Clone(s.table.witnesses)
+	return pairs
+}
+
+// Witnesses returns the witnesses that pairs index.
+func (s *Search) Witnesses() []witness.Witness {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Clone(s.table.witnesses)
 }
 
 // Covered returns the escort pairs that def-use pairs cover, each with the index of a witness.
@@ -190,7 +195,10 @@ func (w *Worker) markContended(a *machine.Access, o *machine.Object) {
 		cached.contended = true
 		w.Search.mutex.Lock()
 		defer w.Search.mutex.Unlock()
-		w.Search.table.contended[cached.variable] = true
+		table := &w.Search.table
+		table.contended[cached.variable] = true
+		table.listed = append(table.listed, table.unlisted[cached.variable]...)
+		delete(table.unlisted, cached.variable)
 	}
 }
 
@@ -245,8 +253,12 @@ func (w *Worker) addPair(cached *cachedAccess, read *machine.Access, o *machine.
 			Variable: cached.variable, Write: write, Read: end(read), Implicit: w.Predicted, Initial: read.Source == 0,
 			Witness: witnessed(), Event: int(read.Step) + 1,
 		}
-		table.byKey[key], table.pairs = cached.pair, append(table.pairs, cached.pair)
-		added = 1
+		table.byKey[key], added = cached.pair, 1
+		if table.contended[key.Variable] {
+			table.listed = append(table.listed, cached.pair)
+		} else {
+			table.unlisted[key.Variable] = append(table.unlisted[key.Variable], cached.pair)
+		}
 	}
 	cached.pair.Seen |= cached.seen
 	return added

@@ -1,0 +1,128 @@
+package analysis
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/clang"
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/libc"
+	"heddle/analysis/internal/llvm"
+	"heddle/analysis/internal/machine"
+)
+
+// CompileError says what is wrong with a program's files or flags.
+type CompileError = clang.CompileError
+
+// Diagnostic is one of the compiler's messages.
+type Diagnostic = clang.Diagnostic
+
+// InputError says what is wrong with the options, or with a program that compiles.
+type InputError struct{ Message string }
+
+func (e *InputError) Error() string { return e.Message }
+
+// Program is a compiled and linked program. It is safe for concurrent use.
+type Program struct {
+	code    *ir.Program
+	sources []Source
+	flags   []string
+}
+
+// Compile compiles and links sources. Bad input gives a *CompileError or an *InputError.
+func Compile(ctx context.Context, sources []Source, options Options) (*Program, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	compiler, err := clang.Find(options.Clang)
+	if err != nil {
+		return nil, err
+	}
+	job := clang.Job{
+		Clang:     compiler,
+		Provided:  []clang.File{{Name: "heddle.h", Content: libc.Header}},
+		Flags:     append([]string{"-D__HEDDLE__"}, options.Flags...),
+		HostFiles: options.HostFiles,
+	}
+	for _, source := range sources {
+		job.Files = append(job.Files, clang.File{Name: source.Name, Content: source.Content})
+	}
+	compiled, err := clang.Compile(ctx, job)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{sources: slices.Clone(sources), flags: options.Flags}
+	for _, header := range compiled.Headers {
+		p.sources = append(p.sources, Source{Name: header.Name, Content: header.Content})
+	}
+	var modules []llvm.Module
+	for _, module := range compiled.Modules {
+		modules = append(modules, llvm.Module{Name: module.Name, Text: module.Text})
+	}
+	if p.code, err = llvm.Load(modules); err != nil {
+		return nil, &InputError{err.Error()}
+	}
+	flow.MarkPrivate(p.code, libc.Keeps)
+	if _, err := p.machineConfig(options); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// machineConfig says how to run the program under some options.
+func (p *Program) machineConfig(options Options) (machine.Config, error) {
+	options = options.withDefaults()
+	linked, library, err := libc.Link(p.code, libc.Settings{Args: append([]string{"program"}, options.Args...)})
+	if errors.Is(err, libc.ErrNoMain) {
+		err = &InputError{err.Error()}
+	}
+	return machine.Config{Program: linked, Library: library, Checks: options.checkSet(), MemoryLimit: options.MemoryLimit}, err
+}
+
+// programFormat is the version of what MarshalBinary writes.
+const programFormat = 1
+
+type storedProgram struct {
+	Format  int
+	Code    []byte
+	Sources []Source
+	Flags   []string
+}
+
+// MarshalBinary returns the program in a form that LoadProgram reads without a compiler.
+func (p *Program) MarshalBinary() ([]byte, error) {
+	var code, stored bytes.Buffer
+	if err := p.code.Encode(&code); err != nil {
+		return nil, err
+	}
+	packer := gzip.NewWriter(&stored)
+	err := gob.NewEncoder(packer).Encode(storedProgram{programFormat, code.Bytes(), p.sources, p.flags})
+	err = errors.Join(err, packer.Close())
+	return stored.Bytes(), err
+}
+
+// LoadProgram reads what MarshalBinary wrote.
+func LoadProgram(data []byte) (*Program, error) {
+	var stored storedProgram
+	unpacker, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		err = gob.NewDecoder(unpacker).Decode(&stored)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading a stored program: %w", err)
+	}
+	if stored.Format != programFormat {
+		return nil, fmt.Errorf("the stored program has format %d, and this release reads format %d", stored.Format, programFormat)
+	}
+	code, err := ir.Decode(bytes.NewReader(stored.Code))
+	if err != nil {
+		return nil, err
+	}
+	return &Program{code: code, sources: stored.Sources, flags: stored.Flags}, nil
+}

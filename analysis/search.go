@@ -1,0 +1,87 @@
+package analysis
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/engine/defuse"
+	"heddle/analysis/internal/solver"
+)
+
+// Check compiles a program and looks for bugs. It stops at the first, unless options.All is set.
+func Check(ctx context.Context, sources []Source, options Options) (*Report, error) {
+	return compileAndSearch(ctx, sources, options, false)
+}
+
+// Pairs compiles a program and looks for every def-use pair, and for every bug on the way.
+func Pairs(ctx context.Context, sources []Source, options Options) (*Report, error) {
+	return compileAndSearch(ctx, sources, options, true)
+}
+
+// Check is the package's Check, without compiling.
+func (p *Program) Check(ctx context.Context, options Options) (*Report, error) {
+	return p.search(ctx, options, false, time.Now())
+}
+
+// Pairs is the package's Pairs, without compiling.
+func (p *Program) Pairs(ctx context.Context, options Options) (*Report, error) {
+	return p.search(ctx, options, true, time.Now())
+}
+
+func compileAndSearch(ctx context.Context, sources []Source, options Options, pairs bool) (*Report, error) {
+	began := time.Now()
+	if options.Progress != nil {
+		options.Progress(Progress{Phase: "compiling"})
+	}
+	program, err := Compile(ctx, sources, options)
+	if err != nil {
+		return nil, err
+	}
+	return program.search(ctx, options, pairs, began)
+}
+
+var engines = map[string]engine.Engine{
+	"auto":   defuse.Run,
+	"defuse": defuse.Run,
+}
+
+var errTimeout = errors.New("the time ran out")
+
+func (p *Program) search(ctx context.Context, options Options, pairs bool, began time.Time) (*Report, error) {
+	options.Flags = nil // they have been compiled with, and the program remembers them
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
+	options = options.withDefaults()
+	options.Flags = p.flags
+	config, err := p.machineConfig(options)
+	if err != nil {
+		return nil, err
+	}
+	config.LogAlone = pairs
+	z3, err := solver.Find(options.Z3)
+	if err != nil {
+		return nil, err
+	}
+	timed, cancel := context.WithDeadlineCause(ctx, began.Add(options.Timeout), errTimeout)
+	defer cancel()
+	search, running := engine.NewSearch(timed, engine.Question{
+		Machine: config, Z3: z3, All: options.All || pairs, Pairs: pairs,
+		Seed: options.Seed, Jobs: options.Jobs, Without: options.Without,
+	})
+	defer search.Close()
+
+	results := &results{search: search, options: options, began: began}
+	stopWatching := results.watch()
+	outcome, err := engines[options.Engine](running, search)
+	cause := context.Cause(running)
+	stopWatching()
+	if err != nil {
+		return nil, err
+	}
+	report := results.report(outcome, cause)
+	report.Sources = p.sources
+	return report, nil
+}

@@ -1,0 +1,99 @@
+package analysis
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// report judges a search that has ended. The cause is why its context ended, if it did.
+func (r *results) report(outcome engine.Outcome, cause error) *Report {
+	notices := r.search.Notices()
+	report := &Report{
+		Format: ReportFormat, Verdict: Unknown, Findings: []Finding{}, Pairs: []Pair{}, Options: r.options,
+		Assumptions: append(baseAssumptions(r.search.Machine.Program), notices.Assumptions...),
+	}
+	for _, warning := range notices.Warnings {
+		report.Warnings = append(report.Warnings, r.at(warning.Site)+warning.Message)
+	}
+	for _, finding := range r.search.Findings() {
+		report.Findings = append(report.Findings, r.finding(finding))
+	}
+	proved := outcome.Exhaustive && len(notices.Gaps) == 0
+	report.Stopped, report.Reason = r.whyStopped(outcome, cause, notices.Gaps)
+	switch {
+	case len(report.Findings) > 0:
+		report.Verdict, report.Reason = Bug, ""
+	case proved:
+		report.Verdict = Safe
+	}
+	if r.search.Pairs {
+		report.PairsComplete = proved
+		r.addPairs(report)
+	}
+	report.Stats = r.stats()
+	return report
+}
+
+func (r *results) whyStopped(outcome engine.Outcome, cause error, gaps []machine.Gap) (Stop, string) {
+	if errors.Is(cause, engine.BugFound{}) {
+		return StoppedBug, ""
+	}
+	if outcome.Exhaustive && len(gaps) == 0 {
+		return StoppedFinished, ""
+	}
+	// What Heddle cannot run matters more than a budget: no budget would be enough.
+	for _, kind := range []machine.GapKind{machine.Unsupported, machine.OutOfMemory, machine.Bound} {
+		i := slices.IndexFunc(gaps, func(gap machine.Gap) bool { return gap.Kind == kind })
+		if i >= 0 && (cause == nil || errors.Is(cause, errTimeout)) {
+			return gapStops[kind], r.at(gaps[i].Site) + gaps[i].Message + ". " + gapAdvice[kind]
+		}
+	}
+	if cause == nil {
+		return StoppedFinished, outcome.Shortfall
+	}
+	stop, reason := StoppedCancelled, "the search was cancelled"
+	if errors.Is(cause, errTimeout) {
+		stop, reason = StoppedTimeout, fmt.Sprintf("the search ran out of its %s", r.options.Timeout)
+	}
+	if i := slices.IndexFunc(gaps, func(gap machine.Gap) bool { return gap.Kind == machine.Interrupted }); i >= 0 {
+		reason += "; " + r.at(gaps[i].Site) + gaps[i].Message
+	}
+	if outcome.Shortfall != "" {
+		reason += "; " + outcome.Shortfall
+	}
+	if stop == StoppedTimeout {
+		reason += ". Allow more time, or use fewer threads and smaller loops"
+	}
+	return stop, reason
+}
+
+var (
+	gapStops  = map[machine.GapKind]Stop{machine.Unsupported: StoppedUnsupported, machine.OutOfMemory: StoppedMemory, machine.Bound: StoppedBound}
+	gapAdvice = map[machine.GapKind]string{
+		machine.Unsupported: "Define it, or replace it with plain C",
+		machine.OutOfMemory: "Raise the memory limit, or use smaller sizes",
+		machine.Bound:       "Bound it, so that every execution ends",
+	}
+)
+
+// at starts a message with its place, if it has one.
+func (r *results) at(site ir.SiteID) string {
+	if where := r.location(site); where.Line != 0 {
+		return fmt.Sprintf("%s:%d: ", where.File, where.Line)
+	}
+	return ""
+}
+
+func baseAssumptions(program *ir.Program) []string {
+	assumptions := []string{"sequential consistency"}
+	weak := func(in ir.Instr) bool { return in.Order != ir.Plain && in.Order != ir.Sequential }
+	if slices.ContainsFunc(program.Functions, func(f ir.Function) bool { return !f.Library && slices.ContainsFunc(f.Code, weak) }) {
+		assumptions = append(assumptions, "the program has weaker atomics, whose reorderings were not searched")
+	}
+	return assumptions
+}
