@@ -132,7 +132,9 @@ func (s *Search) Key(variable string, write, read ir.SiteID) PairKey {
 }
 
 // HasPairs reports whether an access is to the program's own data.
-func HasPairs(a *machine.Access, o *machine.Object) bool { return a.Role == machine.Data && !o.Internal }
+func HasPairs(a *machine.Access, o *machine.Object) bool {
+	return a.Role == machine.Data && !o.Internal
+}
 
 // HasFirstValue reports whether an object's declaration counts as a write.
 func HasFirstValue(o *machine.Object) bool {

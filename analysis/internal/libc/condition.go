@@ -5,8 +5,8 @@ import "heddle/analysis/internal/machine"
 var conditionModels = []model{
 	{"pthread_cond_init pthread_cond_destroy", func(_ *runtime, c *machine.Call) { c.Prepare(c.Pointer(0), conditionSize) }, 0},
 	{"pthread_cond_wait", (*runtime).wait, scheduled},
-	{"pthread_cond_signal", func(r *runtime, c *machine.Call) { r.signal(c, false) }, scheduled},
-	{"pthread_cond_broadcast", func(r *runtime, c *machine.Call) { r.signal(c, true) }, scheduled},
+	{"pthread_cond_signal", func(r *runtime, c *machine.Call) { r.signal(c, machine.Signal) }, scheduled},
+	{"pthread_cond_broadcast", func(r *runtime, c *machine.Call) { r.signal(c, machine.Broadcast) }, scheduled},
 }
 
 // A condition variable's first word counts its sleepers, each of which has its address in sleepsOnWord.
@@ -43,9 +43,9 @@ func (r *runtime) wait(c *machine.Call) {
 	r.lock(c, mutex)
 }
 
-func (r *runtime) signal(c *machine.Call, all bool) {
+func (r *runtime) signal(c *machine.Call, kind machine.EventKind) {
 	condition := c.Word(c.Pointer(0), conditionSize)
-	if !c.Visible(condition.Event(machine.Signal, unguarded)) {
+	if !c.Visible(condition.Event(kind, unguarded)) {
 		return
 	}
 	var sleepers []*machine.Thread
@@ -61,7 +61,7 @@ func (r *runtime) signal(c *machine.Call, all bool) {
 		return
 	}
 	remaining := 0
-	if !all {
+	if kind == machine.Signal {
 		chosen := c.Choose("which waiter wakes", len(sleepers))
 		remaining, sleepers = len(sleepers)-1, sleepers[chosen:chosen+1]
 	}

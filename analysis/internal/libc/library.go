@@ -156,8 +156,8 @@ func label(c *machine.Call, pointer machine.Value) string {
 
 // Error numbers, as on Linux.
 const (
-	errNoThread     = 3
-	errBusy         = 16
-	errInvalid      = 22
-	errDeadlock     = 35
+	errNoThread = 3
+	errBusy     = 16
+	errInvalid  = 22
+	errDeadlock = 35
 )

@@ -25,15 +25,16 @@ const (
 	Lock
 	TryLock // takes a lock, or fails without blocking
 	Unlock
-	Sleep  // joins a queue of waiters
-	Wake   // leaves it
-	Signal // wakes waiters
-	Sync   // any other operation on a sync object
+	Sleep     // joins a queue of waiters
+	Wake      // leaves it
+	Signal    // wakes one waiter
+	Broadcast // wakes them all
+	Sync      // any other operation on a sync object
 )
 
 var eventNames = [...]string{
 	"start", "read", "write", "update", "free", "section", "call", "spawn", "join", "exit",
-	"lock", "trylock", "unlock", "sleep", "wake", "signal", "sync",
+	"lock", "trylock", "unlock", "sleep", "wake", "signal", "broadcast", "sync",
 }
 
 func (k EventKind) String() string { return eventNames[k] }

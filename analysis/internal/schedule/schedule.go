@@ -28,21 +28,24 @@ func Inputs(m *machine.Machine, steps int) []witness.Input {
 		if in.Step >= steps {
 			break
 		}
-		value := m.InputValue(in)
-		if in.Kind == witness.Choice {
-			value = min(value, uint64(in.Options-1))
+		if described := Describe(m, in); !listed[in.Symbol] && (described.Value != 0 || in.Kind == witness.Declared) {
+			listed[in.Symbol], inputs = true, append(inputs, described)
 		}
-		if listed[in.Symbol] || (value == 0 && in.Kind != witness.Declared) {
-			continue
-		}
-		listed[in.Symbol] = true
-		site := &m.Program.Sites[in.Site]
-		inputs = append(inputs, witness.Input{
-			Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset,
-			Value: value, Width: in.Width, Signed: in.Signed, Name: in.Name, File: site.File, Line: site.Line,
-		})
 	}
 	return inputs
+}
+
+// Describe returns an input in its stored form, with the value that the program got.
+func Describe(m *machine.Machine, in *machine.Input) witness.Input {
+	value := m.InputValue(in)
+	if in.Kind == witness.Choice {
+		value = min(value, uint64(in.Options-1))
+	}
+	site := &m.Program.Sites[in.Site]
+	return witness.Input{
+		Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset,
+		Value: value, Width: in.Width, Signed: in.Signed, Name: in.Name, File: site.File, Line: site.Line,
+	}
 }
 
 // Begin resets the machine, and has it take its inputs from a list.
@@ -89,6 +92,17 @@ func Play(m *machine.Machine, w witness.Witness, after func()) (preemptions int,
 	return preemptions, nil
 }
 
+// Follow runs a witness from the start as far as it can, passing over events that cannot run. It is
+// for predicted schedules, which the program may depart from.
+func Follow(m *machine.Machine, w witness.Witness) {
+	Begin(m, w.Inputs)
+	for _, turn := range w.Schedule {
+		for events := turn[1]; events > 0 && turn[0] < len(m.Threads) && m.Ready(m.Threads[turn[0]]); events-- {
+			m.Step(m.Threads[turn[0]])
+		}
+	}
+}
+
 // quantum is how many events a thread runs before others get a turn, so that a loop that waits
 // for them without blocking comes to an end.
 const quantum = 1000
@@ -101,16 +115,13 @@ func Finish(m *machine.Machine, maxSteps int, after func()) bool {
 		from = m.Steps[len(m.Steps)-1].Thread.Number
 	}
 	for t := next(m, from); t != nil; t = next(m, t.Number+1) {
-		for range quantum {
+		for turn := 0; turn < quantum && m.Enabled(t); turn++ {
 			if len(m.Steps) >= maxSteps {
 				return false
 			}
 			m.Step(t)
 			if after != nil {
 				after()
-			}
-			if !m.Enabled(t) {
-				break
 			}
 		}
 	}

@@ -1,0 +1,141 @@
+// Package defuse is STEM, from "Systematic Testing of dEfuse for Multithreaded programs".
+//
+// It runs the program, predicts which other def-use pairs the same instructions give in another
+// order, replays each prediction, and flips the branches that may lead to an uncovered escort pair.
+// Every pair and bug that it reports has run. It may miss some, so it never proves anything.
+//
+// It departs from the paper in these ways:
+//   - The solver comes last. Happens-before and locksets drop most candidates; a reordering that
+//     is replayed settles most of the rest; only then is the cone of influence encoded.
+//   - The formula constrains only what runs before its goal, so a prediction may leave the
+//     recorded path afterwards. A replay that finds something new is analysed in its turn.
+//   - A branch that no execution has taken is also flipped if it might lead to a failure.
+package defuse
+
+import (
+	"context"
+	"fmt"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/schedule"
+	"heddle/analysis/internal/witness"
+)
+
+// maxSteps bounds an execution.
+const maxSteps = 2_000_000
+
+// tester is one run of STEM. Its tasks are witnesses.
+type tester struct {
+	*engine.Worker
+	ctx      context.Context //nolint:containedctx // lives within one call of Run
+	coverage *coverage
+
+	unanalysed []witness.Witness // executions whose paths are new
+	unsolved   []*trace          // analysed without the solver's help, and waiting for it
+	held       int64             // bytes, in unsolved
+	stepLimit  int
+	flips      map[outcome]int
+	unsettled  map[engine.PairKey]int // how often the solver has failed to reach a pair
+}
+
+// Run is the engine.
+func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	search.SetPhase("finding escort branch pairs")
+	t := &tester{
+		Worker: search.NewWorker(ctx, "defuse"), ctx: ctx, coverage: newCoverage(search),
+		stepLimit: maxSteps, flips: map[outcome]int{}, unsettled: map[engine.PairKey]int{},
+	}
+	defer t.Close()
+	t.LogAlone = true
+	t.Hooks.Branch = t.coverage.visit
+
+	search.SetPhase("guided execution")
+	t.execute(witness.Witness{}, guided)
+	var err error
+	for err == nil && t.working() {
+		switch {
+		case len(t.unanalysed) > 0:
+			next := t.unanalysed[0]
+			t.unanalysed = t.unanalysed[1:]
+			err = t.analyse(next)
+		case len(t.unsolved) > 0:
+			next := t.unsolved[0]
+			t.unsolved, t.held = t.unsolved[1:], t.held-next.bytes()
+			err = t.solve(next)
+		default:
+			return engine.Outcome{Shortfall: "def-use testing has run out of branches to flip and pairs to predict. " +
+				"It finds bugs but proves nothing: try the auto engine"}, nil
+		}
+	}
+	return engine.Outcome{Shortfall: fmt.Sprintf("def-use testing had %d paths left to analyse", len(t.unanalysed)+len(t.unsolved))}, err
+}
+
+func (t *tester) working() bool { return t.ctx.Err() == nil && !t.OutOfMemory(t.held) }
+
+// purpose is why an execution is run.
+type purpose bool
+
+const (
+	guided    purpose = false // to take a new path
+	predicted purpose = true  // to confirm an implicit pair
+)
+
+// execute runs a plan to its end, harvests it, and queues it for analysis if it is worth that.
+func (t *tester) execute(plan witness.Witness, why purpose) {
+	t.Mode, t.Predicted = machine.Concrete, bool(why)
+	t.coverage.begin()
+	schedule.Follow(t.Machine, plan)
+	complete := schedule.Finish(t.Machine, t.stepLimit, nil)
+	if !complete {
+		t.NoteEndless()
+		t.stepLimit = min(t.stepLimit, endlessSteps)
+	}
+	newPairs := t.Harvest(complete)
+	newPath, newArms := t.coverage.judge()
+	promoted := newPath && (why == guided || newArms || newPairs > 0)
+	if why == guided || promoted {
+		t.Search.Stats.Guided.Add(1)
+	}
+	if promoted {
+		t.coverage.commit()
+		steps := len(t.Steps)
+		if !complete {
+			steps = min(steps, endlessSteps/2)
+		}
+		t.unanalysed = append(t.unanalysed, schedule.Capture(t.Machine, steps))
+	}
+}
+
+// endlessSteps replaces maxSteps once a program has been seen not to end: its start is what matters.
+const endlessSteps = 2000
+
+// analyse does all for one execution that needs no formula over schedules.
+func (t *tester) analyse(execution witness.Witness) error {
+	t.Mode = machine.Recording
+	t.coverage.begin()
+	schedule.Follow(t.Machine, execution)
+	recorded := record(t.Machine, t.coverage.taken())
+
+	t.Search.SetPhase("predicting pairs")
+	t.predictByReordering(recorded)
+	t.Search.SetPhase("computing alternate branches")
+	if err := t.flipByInputs(execution, recorded); err != nil {
+		return err
+	}
+	t.flipByReordering(recorded)
+	if t.held+recorded.bytes() < t.MemoryLimit/4 {
+		t.unsolved, t.held = append(t.unsolved, recorded), t.held+recorded.bytes()
+	}
+	return nil
+}
+
+// solve asks the solver for the branches and pairs that reordering did not reach.
+func (t *tester) solve(recorded *trace) error {
+	t.Search.SetPhase("solving for alternate branches")
+	if err := t.flipBySolving(recorded); err != nil {
+		return err
+	}
+	t.Search.SetPhase("solving for implicit pairs")
+	return t.predictBySolving(recorded)
+}

@@ -1,0 +1,154 @@
+package defuse
+
+import (
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/schedule"
+	"heddle/analysis/internal/solver"
+	"heddle/analysis/internal/term"
+	"heddle/analysis/internal/witness"
+)
+
+// outcome is the way that a decision went at an instruction.
+type outcome struct {
+	flow.Point
+	kind machine.DecisionKind
+	met  bool
+}
+
+func outcomeOf(d *machine.Decision) outcome {
+	return outcome{flow.Point{Function: d.Function, PC: d.PC}, d.Kind, d.Met}
+}
+
+const (
+	// instancesTried is how many decisions with one outcome, in one trace, are flipped.
+	instancesTried = 4
+	// mostFlips bounds, over all traces, the flips of an outcome that is not a two-way branch.
+	mostFlips = 6
+)
+
+// flippable returns a sample of the decisions, by index, grouped by outcome.
+func flippable(decisions []machine.Decision) (indices []int) {
+	var order []outcome
+	instances := map[outcome][]int{}
+	for i := range decisions {
+		key := outcomeOf(&decisions[i])
+		if instances[key] == nil {
+			order = append(order, key)
+		}
+		instances[key] = append(instances[key], i)
+	}
+	for _, key := range order {
+		indices = append(indices, sample(instances[key], instancesTried)...)
+	}
+	return indices
+}
+
+// worthFlipping is asked just before each flip, since the flips before it may have done its work.
+func (t *tester) worthFlipping(recorded *trace, d *machine.Decision) bool {
+	if !t.working() {
+		return false
+	}
+	key := outcomeOf(d)
+	switch {
+	case d.Kind == machine.Assumed:
+		return !d.Met && t.flips[key] < mostFlips*mostFlips
+	case d.Kind == machine.Branched && t.Program.Functions[d.Function].Code[d.PC].Op == ir.Branch:
+		other := flow.Branch{Point: key.Point}
+		if d.Met {
+			other.Arm = 1
+		}
+		return t.coverage.wants(other, recorded.threads[recorded.steps[d.Step].thread].id, recorded.arms)
+	}
+	return t.flips[key] < mostFlips
+}
+
+// flipByInputs keeps the schedule, and changes only inputs. A run in Symbolic mode has just the
+// decisions that they can change.
+func (t *tester) flipByInputs(execution witness.Witness, recorded *trace) error {
+	if len(recorded.inputs) == 0 {
+		return nil
+	}
+	t.Mode = machine.Symbolic
+	schedule.Follow(t.Machine, execution)
+	decisions, conditions := append([]machine.Decision(nil), t.Path...), t.Conditions(nil, len(t.Path))
+	values := t.Model.Assignment()
+	for _, index := range flippable(decisions) {
+		d := &decisions[index]
+		if int(d.Step) >= len(recorded.steps) || !t.worthFlipping(recorded, d) {
+			continue
+		}
+		t.Model.Clear()
+		t.Model.Load(values)
+		answer, err := t.Solve(conditions[:index], []term.ID{t.Terms.Not(d.Holds)}, queryTimeout)
+		if err != nil {
+			return err
+		}
+		if answer.Status == solver.Sat {
+			order := make([]int32, d.Step+1)
+			for i := range order {
+				order[i] = int32(i)
+			}
+			t.flips[outcomeOf(d)]++
+			t.execute(recorded.plan(order, answer.Values), guided)
+		}
+	}
+	return nil
+}
+
+// flipByReordering lets one of a condition's reads see another write, whose value flips it.
+func (t *tester) flipByReordering(recorded *trace) {
+	const readsTried, ordersTried = 4, 4
+	for _, index := range flippable(recorded.decisions) {
+		d := &recorded.decisions[index]
+		if !t.worthFlipping(recorded, d) {
+			continue
+		}
+		tries := 0
+		for _, read := range sample(recorded.readsIn(d.Holds), readsTried) {
+			for _, writes := range recorded.groupBySite(recorded.visibleWrites(read)) {
+				for _, write := range sample(writes, writesTried) {
+					g := goal{write, read}
+					if tries == ordersTried || !recorded.flips(d, g) || recorded.lockedOut(g) || !t.worthFlipping(recorded, d) {
+						continue
+					}
+					tries++
+					if order := recorded.reorder(g, true); order != nil {
+						t.flips[outcomeOf(d)]++
+						t.execute(recorded.plan(order, nil), guided)
+					}
+				}
+			}
+		}
+	}
+}
+
+// flips reports whether a decision would go the other way if a goal held, and all else stayed.
+func (t *trace) flips(d *machine.Decision, g goal) bool {
+	seen := t.valueFrom(g)
+	if seen == 0 {
+		return false
+	}
+	recorded := func(symbol term.ID) term.ID { return t.terms.Const(t.terms.Width(symbol), t.values[symbol]) }
+	seen = t.terms.Substitute(seen, recorded)
+	holds, _ := t.terms.Value(t.terms.Substitute(d.Holds, func(symbol term.ID) term.ID {
+		if symbol == t.accesses[g.read].Symbol {
+			return seen
+		}
+		return recorded(symbol)
+	}))
+	return holds == 0
+}
+
+func (t *tester) flipBySolving(recorded *trace) error {
+	for _, index := range flippable(recorded.decisions) {
+		if d := &recorded.decisions[index]; t.worthFlipping(recorded, d) {
+			t.flips[outcomeOf(d)]++
+			if err := t.solveAndRun(recorded.encodeFlip(index), guided); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
