@@ -97,12 +97,13 @@ type storedProgram struct {
 
 // MarshalBinary returns the program in a form that LoadProgram reads without a compiler.
 func (p *Program) MarshalBinary() ([]byte, error) {
-	var code, stored bytes.Buffer
-	if err := p.code.Encode(&code); err != nil {
+	code, err := p.code.Encode()
+	if err != nil {
 		return nil, err
 	}
+	var stored bytes.Buffer
 	packer := gzip.NewWriter(&stored)
-	err := gob.NewEncoder(packer).Encode(storedProgram{programFormat, code.Bytes(), p.sources, p.flags})
+	err = gob.NewEncoder(packer).Encode(storedProgram{programFormat, code, p.sources, p.flags})
 	err = errors.Join(err, packer.Close())
 	return stored.Bytes(), err
 }
@@ -120,7 +121,7 @@ func LoadProgram(data []byte) (*Program, error) {
 	if stored.Format != programFormat {
 		return nil, fmt.Errorf("the stored program has format %d, and this release reads format %d", stored.Format, programFormat)
 	}
-	code, err := ir.Decode(bytes.NewReader(stored.Code))
+	code, err := ir.Decode(stored.Code)
 	if err != nil {
 		return nil, err
 	}

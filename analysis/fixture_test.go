@@ -1,0 +1,123 @@
+package analysis_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"heddle/analysis"
+)
+
+// A fixture is a C file under testdata that says what is expected of it, in comments:
+//
+//	// bug: KIND [TEXT]    on the line of each finding, whose message has TEXT; a race counts on either line
+//	// unknown: TEXT       on the line that the reason of an unknown verdict names
+//	// options: JSON       analysis.Options
+//
+// One with neither of the first two has no finding.
+type fixture struct {
+	source  analysis.Source
+	options analysis.Options
+	bugs    []expectation
+	unknown *expectation
+}
+
+type expectation struct {
+	line       int
+	kind, text string
+}
+
+var directive = regexp.MustCompile(`// (bug|unknown|options): (.*)`)
+
+func loadFixture(t *testing.T, path string) fixture {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := fixture{source: analysis.Source{Name: filepath.Base(path), Content: content}}
+	f.options = analysis.Options{All: true, Jobs: 1, Timeout: 2 * time.Minute}
+	for i, line := range strings.Split(string(content), "\n") {
+		switch match := directive.FindStringSubmatch(line); {
+		case match == nil:
+		case match[1] == "bug":
+			kind, text, _ := strings.Cut(match[2], " ")
+			f.bugs = append(f.bugs, expectation{i + 1, kind, text})
+		case match[1] == "unknown":
+			f.unknown = &expectation{line: i + 1, text: match[2]}
+		default:
+			if err := json.Unmarshal([]byte(match[2]), &f.options); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return f
+}
+
+func (e expectation) matches(f analysis.Finding) bool {
+	here := f.At.Line == e.line || (f.Kind == "race" && f.Notes[0].At.Line == e.line)
+	return here && f.Kind == e.kind && strings.Contains(f.Message, e.text)
+}
+
+func TestFixtures(t *testing.T) {
+	paths, err := filepath.Glob("testdata/*/*.c")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no fixtures: %v", err)
+	}
+	for _, path := range paths {
+		t.Run(strings.TrimPrefix(path, "testdata/"), func(t *testing.T) {
+			t.Parallel()
+			f := loadFixture(t, path)
+			program, err := analysis.Compile(t.Context(), []analysis.Source{f.source}, f.options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			engines := analysis.Engines
+			if f.options.Engine != "" {
+				engines = []string{f.options.Engine}
+			}
+			for _, engine := range engines {
+				options := f.options
+				options.Engine = engine
+				report, err := program.Check(t.Context(), options)
+				if err != nil {
+					t.Fatalf("%s: %v", engine, err)
+				}
+				for _, complaint := range f.judge(report) {
+					t.Errorf("%s: %s", engine, complaint)
+				}
+			}
+		})
+	}
+}
+
+// judge lets an engine that only hunts miss a bug, unless the fixture names that engine.
+func (f fixture) judge(report *analysis.Report) (complaints []string) {
+	for _, finding := range report.Findings {
+		if !slices.ContainsFunc(f.bugs, func(e expectation) bool { return e.matches(finding) }) {
+			complaints = append(complaints, fmt.Sprintf("surplus %s at line %d: %s", finding.Kind, finding.At.Line, finding.Message))
+		}
+	}
+	hunts := f.options.Engine == "" && slices.Contains([]string{"defuse", "selective", "random"}, report.Options.Engine)
+	for _, bug := range f.bugs {
+		if !hunts && !slices.ContainsFunc(report.Findings, bug.matches) {
+			complaints = append(complaints, fmt.Sprintf("missing %s at line %d (%s; %s)", bug.kind, bug.line, report.Verdict, report.Reason))
+		}
+	}
+	switch {
+	case f.unknown != nil:
+		place := fmt.Sprintf("%s:%d", f.source.Name, f.unknown.line)
+		if report.Verdict != analysis.Unknown || !strings.Contains(report.Reason, place) || !strings.Contains(report.Reason, f.unknown.text) {
+			complaints = append(complaints, fmt.Sprintf("want unknown at %s with %q, got %s: %s", place, f.unknown.text, report.Verdict, report.Reason))
+		}
+	case len(f.bugs) == 0 && report.Stopped != analysis.StoppedFinished:
+		complaints = append(complaints, fmt.Sprintf("stopped as %s: %s", report.Stopped, report.Reason))
+	}
+	return complaints
+}
