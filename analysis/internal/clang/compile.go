@@ -113,12 +113,13 @@ func (job *Job) units() (units []*unit, flagPaths []string, err error) {
 }
 
 func (b *build) arguments(u *unit, dependencies string) []string {
-	triple, cpu := "x86_64-pc-linux-gnu", "x86-64"
+	// With cx16, atomics of 16 bytes are instructions and not calls into libatomic.
+	triple, cpu, feature := "x86_64-pc-linux-gnu", "x86-64", "+cx16"
 	if u.settings.is32Bit {
-		triple, cpu = "i386-pc-linux-gnu", "pentium4"
+		triple, cpu, feature = "i386-pc-linux-gnu", "pentium4", "+cx8"
 	}
 	args := []string{
-		"-cc1", "-triple", triple, "-target-cpu", cpu, "-emit-llvm", "-o", "-",
+		"-cc1", "-triple", triple, "-target-cpu", cpu, "-target-feature", feature, "-emit-llvm", "-o", "-",
 		// Nothing is optimized: -O1 only makes clang print the bodies of C99 inline functions.
 		"-O1", "-disable-llvm-passes", "-disable-lifetime-markers", "-relaxed-aliasing", "-U__OPTIMIZE__", "-D__NO_INLINE__",
 		"-disable-llvm-verifier", "-disable-free", "-discard-value-names",

@@ -16,7 +16,7 @@ const (
 	maxCPUTime      = 30 * time.Second
 	maxWallTime     = 2 * time.Minute
 	maxMessages     = 64 << 10
-	maxOutput       = 128 << 20 // for all the files of a job together
+	maxOutput       = 64 << 20 // for all the files of a job together
 )
 
 var (

@@ -116,7 +116,7 @@ func (a *assembler) statement(mnemonic string, words []string) {
 	switch {
 	case mnemonic == "nop" || mnemonic == "pause":
 	case mnemonic == "ud2":
-		a.call(&instruction{typ: a.primitive("void"), result: noLocal}, &value{constant: a.address("abort")})
+		a.callWithoutArguments("abort")
 	case mnemonic == "mfence" || mnemonic == "lfence" || mnemonic == "sfence",
 		a.locked && len(words) == 2 && (words[0] == "$$0" || words[0] == "$$0x0") && asmStackSlot.MatchString(words[1]):
 		a.emit(ir.Instr{Op: ir.Fence, Order: ir.Sequential})

@@ -32,7 +32,7 @@ func (l *lowerer) call(in *instruction, callee *value) []ir.Operand {
 		for j, operand := range l.operands(arg) {
 			lowered := ir.Argument{Value: operand, Scalar: arg.typ.parts()[j].Scalar}
 			if arg.typ.kind == pointerKind {
-				lowered.Expression = l.pointee(arg, l.calleeName(callee), i)
+				lowered.Expression = shortened(l.pointee(arg, l.calleeName(callee), i), maxExpressionLength)
 			}
 			for _, copied := range in.copies {
 				if copied.index == i {
@@ -52,4 +52,8 @@ func (l *lowerer) call(in *instruction, callee *value) []ir.Operand {
 	l.emit(ir.Instr{Op: ir.Call, Imm: int64(len(l.out.Calls))}, pointer)
 	l.out.Calls = append(l.out.Calls, site)
 	return results
+}
+
+func (l *lowerer) callWithoutArguments(name string) {
+	l.call(&instruction{typ: l.primitive("void"), result: noLocal}, &value{typ: l.primitive("ptr"), constant: l.address(name)})
 }

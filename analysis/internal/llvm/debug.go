@@ -8,6 +8,8 @@ import (
 	"heddle/analysis/internal/ir"
 )
 
+const maxNameLength = 4096
+
 // debugInfo is what has been read of a module's metadata.
 type debugInfo struct {
 	scopes     map[int]scope
@@ -48,7 +50,10 @@ func (n node) field(key string) string {
 	return ""
 }
 
-func (n node) text(key string) string { return strings.Clone(unescape(n.field(key))) }
+// text returns a string field, copied so that the program does not keep the module's text alive.
+func (n node) text(key string) string {
+	return strings.Clone(shortened(unescape(n.field(key)), maxNameLength))
+}
 
 func (n node) number(key string) int64 {
 	text := strings.TrimPrefix(n.field(key), "i64 ")

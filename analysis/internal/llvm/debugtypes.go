@@ -44,9 +44,7 @@ func (m *module) typeID(id int) ir.TypeID {
 }
 
 func (l *linker) addType(t ir.Type) ir.TypeID {
-	if len(t.Name) > maxTypeName {
-		t.Name = strings.ToValidUTF8(t.Name[:maxTypeName], "") + "…"
-	}
+	t.Name = shortened(t.Name, maxTypeName)
 	l.program.Types = append(l.program.Types, t)
 	return ir.TypeID(len(l.program.Types) - 1)
 }

@@ -34,6 +34,13 @@ type rvalue struct {
 	typ  ir.TypeID
 }
 
+func shortened(text string, length int) string {
+	if len(text) <= length {
+		return text
+	}
+	return strings.ToValidUTF8(text[:length], "") + elided
+}
+
 // grouped puts an expression in parentheses unless a postfix operator can follow it.
 func grouped(text string) string {
 	depth := 0
@@ -308,7 +315,7 @@ func (l *lowerer) bitAccessed(in *instruction) int64 {
 
 func (l *lowerer) siteOf(r rvalue) ir.SiteID {
 	at := l.at
-	at.Expression, at.Type = r.text, r.typ
+	at.Expression, at.Type = shortened(r.text, maxExpressionLength), r.typ
 	return l.site(at)
 }
 
@@ -379,5 +386,5 @@ func (l *lowerer) holder(result int32) (name string, pointee ir.TypeID) {
 	if t := &l.program.Types[r.typ]; t.Kind == ir.PointerType {
 		pointee = t.Element
 	}
-	return r.text, pointee
+	return shortened(r.text, maxExpressionLength), pointee
 }

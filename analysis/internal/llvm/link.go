@@ -23,6 +23,7 @@ type linker struct {
 	sites     map[ir.Site]ir.SiteID
 	userFiles map[string]string // the names that the user gave, by their shortest form
 	dataSize  int64
+	codeSize  int
 }
 
 // module is a unit, with what one link has read of it.

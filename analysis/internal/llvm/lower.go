@@ -7,9 +7,12 @@ import (
 	"heddle/analysis/internal/ir"
 )
 
-// maxLivenessWork bounds the variables of a function times its blocks, which the analyses can take
-// in time and memory.
-const maxLivenessWork = 30_000_000
+const (
+	// maxLivenessWork bounds the variables of a function times its blocks, which the analyses can
+	// take in time and memory.
+	maxLivenessWork = 30_000_000
+	maxProgramCode  = 4_000_000
+)
 
 // lowerer turns one function into ir. It gives every value registers of its own, and leaves it to
 // optimize to take out the moves and share the registers.
@@ -62,6 +65,9 @@ func (m *module) lowerFunction(s *linked) ir.Function {
 		l.lowerBody()
 		optimize(&out)
 	})
+	if m.codeSize += len(out.Code); m.codeSize > maxProgramCode {
+		fail("more than the %d instructions that a program may have", maxProgramCode)
+	}
 	if err != nil {
 		out = header
 		(&lowerer{out: &out, atID: header.Site}).unsupported(err.Error())
@@ -81,12 +87,12 @@ func (l *lowerer) lowerBody() {
 			if err := attempt(func() { l.lowerInstruction(in) }); err != nil {
 				l.unsupported(err.Error())
 			}
+			if len(l.out.Code) > ir.MaxRegisters || l.out.Registers > ir.MaxRegisters {
+				fail("a function with more than %d values", ir.MaxRegisters)
+			}
 		}
 	}
 	l.emit(ir.Instr{Op: ir.Unreachable})
-	if l.out.Registers > ir.MaxRegisters {
-		fail("a function with more than %d values", ir.MaxRegisters)
-	}
 	retarget(l.out, func(label int32) int32 { return l.targets[label] })
 }
 
@@ -290,10 +296,9 @@ func (l *lowerer) evaluate(in *instruction) []ir.Operand {
 		l.emit(ir.Instr{Op: ir.Fence, Order: in.order})
 		return nil
 	case "atomicrmw":
-		return one(l.atomicUpdate(in))
+		return l.atomicUpdate(in)
 	case "cmpxchg":
-		old, swapped := l.compareSwap(&in.args[0], l.atomicWidth(in.args[1].typ), l.operand(&in.args[1]), l.operand(&in.args[2]), in.order, in.failureOrder)
-		return []ir.Operand{old, swapped}
+		return l.compareExchange(in)
 	case "getelementptr":
 		return one(l.elementAddress(in))
 	case "call":

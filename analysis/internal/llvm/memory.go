@@ -169,12 +169,16 @@ func (l *lowerer) load(in *instruction) (results []ir.Operand) {
 	if local := l.promotedAt(&in.args[0]); local != nil {
 		return one(l.reinterpret(l.register(), local.registers[0], in.typ, local.definition.element))
 	}
-	if in.order != ir.Plain {
-		l.atomicWidth(in.typ)
-	}
+	l.indivisibly(in, in.typ, func() { results = l.loadParts(in, in.typ, in.order) })
+	return results
+}
+
+func (l *lowerer) loadParts(in *instruction, t *valueType, order ir.Ordering) (results []ir.Operand) {
 	address := l.operand(&in.args[0])
-	for _, p := range in.typ.parts() {
-		results = append(results, l.compute(l.access(ir.Load, in, p), l.offset(address, p.offset)))
+	for _, p := range t.parts() {
+		load := l.access(ir.Load, in, p)
+		load.Order = order
+		results = append(results, l.compute(load, l.offset(address, p.offset)))
 	}
 	return results
 }
@@ -186,48 +190,12 @@ func (l *lowerer) store(in *instruction) {
 		l.reinterpret(local.registers[0], values[0], local.definition.element, stored.typ)
 		return
 	}
-	if in.order != ir.Plain {
-		l.atomicWidth(stored.typ)
-	}
 	address := l.operand(&in.args[0])
-	for i, p := range stored.typ.parts() {
-		l.emit(l.access(ir.Store, in, p), l.offset(address, p.offset), values[i])
-	}
-}
-
-func (l *lowerer) atomicWidth(t *valueType) uint8 {
-	if !t.fitsRegister() {
-		fail("an atomic operation on %d bytes", t.size)
-	}
-	return uint8(t.width)
-}
-
-var updates = map[string]ir.UpdateOp{
-	"xchg": ir.UpdateSwap, "add": ir.UpdateAdd, "sub": ir.UpdateSub, "and": ir.UpdateAnd, "nand": ir.UpdateNand,
-	"or": ir.UpdateOr, "xor": ir.UpdateXor, "max": ir.UpdateMax, "min": ir.UpdateMin, "umax": ir.UpdateUMax,
-	"umin": ir.UpdateUMin, "fadd": ir.UpdateFAdd, "fsub": ir.UpdateFSub,
-}
-
-func (l *lowerer) atomicUpdate(in *instruction) ir.Operand {
-	op, known := updates[in.detail]
-	if !known {
-		fail("the atomic operation %s", in.detail)
-	}
-	return l.update(op, &in.args[0], l.atomicWidth(in.typ), l.operand(&in.args[1]), in.order)
-}
-
-func (l *lowerer) atomicSite(address *value, width uint8) ir.SiteID {
-	return l.accessSite(address, part{Scalar: ir.Scalar{Width: width}}, noBit)
-}
-
-func (l *lowerer) update(op ir.UpdateOp, address *value, width uint8, operand ir.Operand, order ir.Ordering) (old ir.Operand) {
-	return l.compute(ir.Instr{Op: ir.Update, Width: width, Order: order, Imm: op, Site: l.atomicSite(address, width)}, l.operand(address), operand)
-}
-
-func (l *lowerer) compareSwap(address *value, width uint8, expected, desired ir.Operand, order, onFailure ir.Ordering) (old, swapped ir.Operand) {
-	in := ir.Instr{Op: ir.CompareSwap, Width: width, Order: order, Imm: int64(onFailure), Site: l.atomicSite(address, width)}
-	old = l.compute(in, l.operand(address), expected, desired)
-	return old, l.op(ir.Eq, width, old, expected)
+	l.indivisibly(in, stored.typ, func() {
+		for i, p := range stored.typ.parts() {
+			l.emit(l.access(ir.Store, in, p), l.offset(address, p.offset), values[i])
+		}
+	})
 }
 
 func (l *lowerer) offset(address ir.Operand, by int64) ir.Operand {
