@@ -177,7 +177,7 @@ func fold(in *instruction) (result ir.Constant, ok bool) {
 		return result, false
 	case in.op == "getelementptr":
 		ok = true
-		in.steps(func(index *value, stride, offset int64) {
+		in.steps(func(index *value, _, offset int64) {
 			ok = ok && index == nil
 			result.Bits += uint64(offset)
 		})

@@ -217,7 +217,7 @@ func (p *parser) namedType(name string) *valueType {
 	if known := p.structs[name]; known != nil {
 		return known
 	}
-	body := p.parser(p.Unit.types[name])
+	body := p.parser(p.types[name])
 	body.depth = p.depth
 	t := *body.valueType()
 	t.name = name
