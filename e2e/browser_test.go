@@ -129,14 +129,22 @@ func (b *tab) url() string {
 	return eval[string](b, "location.href")
 }
 
-// eventually polls an expression, across navigations too, and reports whether it became true.
-func (b *tab) eventually(expression string) bool {
+// poll reports whether a condition came to hold.
+func (b *tab) poll(holds func() bool) bool {
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if holds, _ := try(b, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`)); holds {
+		if holds() {
 			return true
 		}
 	}
 	return false
+}
+
+// eventually polls an expression, across navigations too.
+func (b *tab) eventually(expression string) bool {
+	return b.poll(func() bool {
+		holds, _ := try(b, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`))
+		return holds
+	})
 }
 
 func (b *tab) waitUntil(expression string) {

@@ -38,6 +38,7 @@ func (s *server) start() {
 	config := web.Config{
 		Addr:      strings.TrimPrefix(s.url, "http://"),
 		DataDir:   s.dataDir,
+		Workers:   1, // so that one endless run keeps the next in the queue
 		Log:       slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		Listening: func(url string) { listening <- url },
 	}

@@ -12,14 +12,18 @@ import (
 	"github.com/a-h/templ"
 	"github.com/go-chi/chi/v5"
 
+	"heddle/analysis"
+	"heddle/internal/query"
 	"heddle/internal/store"
 	"heddle/views"
 )
 
 // refusal is an error whose message is meant for the client. The API sends it as it is.
 type refusal struct {
-	status  int
-	Message string `json:"error"`
+	status      int
+	Message     string                `json:"error"`
+	Diagnostics []analysis.Diagnostic `json:"diagnostics,omitempty"`
+	Query       *query.Error          `json:"query,omitempty"`
 }
 
 func (r *refusal) Error() string { return r.Message }
@@ -32,6 +36,18 @@ func refuse(status int, format string, args ...any) *refusal {
 func (s *server) refusalFor(r *http.Request, err error) *refusal {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused
+	}
+	if compile, ok := errors.AsType[*analysis.CompileError](err); ok {
+		return &refusal{status: http.StatusUnprocessableEntity, Message: compile.Error(), Diagnostics: compile.Diagnostics}
+	}
+	if input, ok := errors.AsType[*analysis.InputError](err); ok {
+		return refuse(http.StatusUnprocessableEntity, "%v", input)
+	}
+	if mistake, ok := errors.AsType[*query.Error](err); ok {
+		return &refusal{status: http.StatusBadRequest, Message: mistake.Error(), Query: mistake}
+	}
+	if errors.Is(err, store.ErrQueueFull) {
+		return refuse(http.StatusServiceUnavailable, "The queue is at its limit of %d waiting runs. Try again in a moment.", queueLength)
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		return refuse(http.StatusNotFound, "There is no such run. The link may be cut short, or its owner may have deleted it.")

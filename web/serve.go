@@ -9,11 +9,18 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
+	"runtime"
 	"time"
 
+	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"heddle/analysis"
+	"heddle/internal/jobs"
 	"heddle/internal/store"
+	"heddle/views"
 )
 
 // The defaults of a Config.
@@ -26,12 +33,17 @@ const (
 	headerTimeout   = 10 * time.Second
 	transferTimeout = 5 * time.Minute
 	shutdownTimeout = 5 * time.Second
+
+	cachedPairTables = 8
+	cachedOutlines   = 256
 )
 
 // Config sets a server up. The zero value asks for the defaults.
 type Config struct {
 	Addr    string
 	DataDir string
+	// Workers is how many runs go at once: by default, one for every two cores, and at least two.
+	Workers int
 	// Hosts are the names, besides localhost, by which a server on loopback may be reached, as
 	// through a reverse proxy.
 	Hosts []string
@@ -47,14 +59,29 @@ func Serve(ctx context.Context, config Config) (err error) {
 		return fmt.Errorf("cannot listen: %w", err)
 	}
 	defer listener.Close()
-	db, err := store.Open(ctx, cmp.Or(config.DataDir, DefaultDataDir))
+	dataDir := cmp.Or(config.DataDir, DefaultDataDir)
+	lock, err := lockDataDir(dataDir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	db, err := store.Open(ctx, dataDir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
+	s, err := newServer(ctx, db, config)
+	if err != nil {
+		return err
+	}
+	defer s.sockets.Wait()
+
 	group, ctx := errgroup.WithContext(ctx)
-	s := &server{store: db, log: cmp.Or(config.Log, slog.Default())}
+	group.Go(func() error {
+		s.jobs.Work(ctx)
+		return nil
+	})
 	httpServer := &http.Server{
 		Handler:           s.routes(knownHosts(listener.Addr(), config.Hosts)),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
@@ -82,4 +109,30 @@ func Serve(ctx context.Context, config Config) (err error) {
 		config.Listening("http://" + listener.Addr().String())
 	}
 	return group.Wait()
+}
+
+// lockDataDir keeps out a second server, which would take this one's runs for interrupted ones.
+func lockDataDir(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("making the data directory: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, "server.lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("another Heddle server is using the data directory %s", dir)
+	}
+	return lock, err
+}
+
+func newServer(ctx context.Context, db *store.Store, config Config) (*server, error) {
+	log := cmp.Or(config.Log, slog.Default())
+	workers := cmp.Or(config.Workers, max(2, runtime.GOMAXPROCS(0)/2))
+	runner, err := jobs.New(ctx, db, jobs.Config{Workers: workers, QueueLength: queueLength, Log: log})
+	return &server{
+		store:      db,
+		jobs:       runner,
+		log:        log,
+		pairTables: newCache[[]analysis.Pair](cachedPairTables),
+		outlines:   newCache[*views.Outline](cachedOutlines),
+	}, err
 }

@@ -1,1 +1,38 @@
-import "./page.css";
+import "../shared/page.css";
+import "./run.css";
+import "./findings.css";
+import "./pairs.css";
+import "./source.css";
+
+import { follow } from "./live";
+import { enhanceQuery } from "./query";
+import { navigateInPlace } from "./regions";
+
+const page = document.querySelector<HTMLElement>("main.run");
+if (page) {
+  const api = page.dataset.api!;
+  navigateInPlace();
+  enhanceQuery(api);
+  if (page.hasAttribute("data-live")) follow(api, Number(page.dataset.lastEvent));
+  page.addEventListener("click", copyLink);
+  page.addEventListener("pointerover", pointAtArc);
+}
+
+function copyLink({ target }: Event): void {
+  const label = (target as Element).closest("#copy-link")?.querySelector("span");
+  if (!label) return;
+  // Browsers offer the clipboard only on HTTPS and localhost.
+  if (!navigator.clipboard) return void prompt("The link to this view:", location.href);
+  void navigator.clipboard.writeText(location.href).then(() => "Copied", () => "Could not copy").then((outcome) => {
+    label.textContent = outcome;
+    setTimeout(() => (label.textContent = "Copy link"), 2000);
+  });
+}
+
+/** Lights an arc and its row together. */
+function pointAtArc({ target }: Event): void {
+  const index = (target as Element).closest<HTMLElement>("[data-arc]")?.dataset.arc;
+  for (const element of document.querySelectorAll<HTMLElement>("[data-arc]")) {
+    element.classList.toggle("pointed", element.dataset.arc === index);
+  }
+}

@@ -17,10 +17,11 @@ type CompileError struct {
 
 // Diagnostic is one of clang's messages.
 type Diagnostic struct {
-	File         string
-	Line, Column int
-	Severity     string // "error", "warning" or "note"
-	Message      string
+	File     string `json:"file"`
+	Line     int    `json:"line"`
+	Column   int    `json:"column"`
+	Severity string `json:"severity"` // "error", "warning" or "note"
+	Message  string `json:"message"`
 }
 
 func (e *CompileError) Error() string { return e.Text }

@@ -1,0 +1,84 @@
+// Follows a run over a websocket. Figures change at once; the rest is fetched when it has changed.
+import { byId } from "../shared/dom";
+import { fetchView, revealSource, show } from "./regions";
+
+interface Progress {
+  phase: string;
+  pairs: number;
+  escorts: number;
+  escorts_covered: number;
+  stats: { executions: number; solver_queries: number; seconds: number };
+}
+
+interface RunEvent {
+  seq: number;
+  type: "status" | "progress" | "finding";
+  progress?: Progress;
+}
+
+const normalClosure = 1000;
+const firstRetry = 250;
+const slowestRetry = 4000;
+const leastRest = 400;
+
+export function follow(api: string, after: number): void {
+  let retry = firstRetry;
+  let pairs = 0;
+
+  function connect(): void {
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}${api}/events?after=${after}`);
+    socket.onopen = () => {
+      retry = firstRetry;
+      byId("offline").hidden = true;
+    };
+    socket.onmessage = ({ data }) => {
+      const { seq, progress }: RunEvent = JSON.parse(data);
+      after = seq;
+      if (progress) showFigures(progress);
+      if (progress?.pairs !== pairs) void refresh();
+      pairs = progress?.pairs ?? pairs;
+    };
+    socket.onclose = ({ code }) => {
+      if (code === normalClosure) return void refresh();
+      byId("offline").hidden = false;
+      setTimeout(connect, retry);
+      retry = Math.min(retry * 2, slowestRetry);
+    };
+  }
+  connect();
+}
+
+let stale = false;
+let refreshing = false;
+
+/** Rests between fetches for longer than each took, so that watching never costs the server much. */
+async function refresh(): Promise<void> {
+  stale = true;
+  if (refreshing) return;
+  refreshing = true;
+  while (stale) {
+    stale = false;
+    const started = performance.now();
+    const page = await fetchView(location.href).catch(() => undefined);
+    if (page) show(page);
+    else stale = true;
+    if (page && !page.querySelector("[data-live]")) revealSource();
+    await new Promise((resume) => setTimeout(resume, Math.max(page ? leastRest : slowestRetry / 4, 2 * (performance.now() - started))));
+  }
+  refreshing = false;
+}
+
+function showFigures({ phase, pairs, escorts, escorts_covered: covered, stats }: Progress): void {
+  if (!document.getElementById("phase")) return; // the page already shows the end
+  const number = (n: number) => n.toLocaleString("en-US");
+  const figures = {
+    phase,
+    executions: number(stats.executions),
+    "pairs-seen": number(pairs),
+    "escort-coverage": `${number(covered)} of ${number(escorts)}`,
+    "solver-queries": number(stats.solver_queries),
+    seconds: `${stats.seconds.toFixed(stats.seconds < 10 ? 2 : 0)} s`,
+  };
+  for (const [id, text] of Object.entries(figures)) byId(id).textContent = text;
+  Object.assign(byId<HTMLProgressElement>("escort-bar"), { max: Math.max(escorts, 1), value: covered });
+}

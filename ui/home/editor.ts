@@ -1,0 +1,58 @@
+// CodeMirror, set up for C. Its colours are in editor.css.
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { cpp } from "@codemirror/lang-cpp";
+import { bracketMatching, HighlightStyle, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
+import { type Diagnostic, lintGutter, lintKeymap } from "@codemirror/lint";
+import { EditorState, type Extension, type Text } from "@codemirror/state";
+import { EditorView, highlightActiveLineGutter, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+
+/** One of clang's messages. Lines and columns count from 1, and columns count bytes. */
+export interface CompilerMessage {
+  file: string;
+  line: number;
+  column: number;
+  severity: string;
+  message: string;
+}
+
+const syntaxColours = HighlightStyle.define([
+  { tag: tags.keyword, color: "var(--syntax-keyword)" },
+  { tag: tags.typeName, color: "var(--syntax-type)" },
+  { tag: [tags.function(tags.variableName), tags.function(tags.definition(tags.variableName))], color: "var(--syntax-function)" },
+  { tag: [tags.string, tags.character], color: "var(--syntax-string)" },
+  { tag: [tags.number, tags.bool, tags.null], color: "var(--syntax-number)" },
+  { tag: tags.comment, color: "var(--syntax-comment)" },
+  { tag: tags.processingInstruction, color: "var(--syntax-macro)" },
+]);
+
+// Tab is left to the browser, so that the keyboard is never trapped in the editor.
+const extensions: Extension = [
+  lintGutter(),
+  lineNumbers(),
+  highlightActiveLineGutter(),
+  highlightSpecialChars(),
+  history(),
+  bracketMatching(),
+  indentOnInput(),
+  indentUnit.of("    "),
+  cpp(),
+  syntaxHighlighting(syntaxColours),
+  placeholder("Paste a C program, or drop its files here."),
+  keymap.of([...defaultKeymap.filter(({ key }) => key !== "Mod-Enter"), ...historyKeymap, ...lintKeymap]),
+  EditorView.contentAttributes.of({ "aria-label": "Source" }),
+  EditorView.cspNonce.of(document.querySelector<HTMLElement>("script[nonce]")?.nonce ?? ""),
+];
+
+export function stateFor(text: string): EditorState {
+  return EditorState.create({ doc: text, extensions });
+}
+
+/** Underlines the word that a message points at. */
+export function diagnosticFor(doc: Text, { line, column, severity, message }: CompilerMessage): Diagnostic {
+  const { from: start, text } = doc.line(Math.min(Math.max(line, 1), doc.lines));
+  const before = new TextDecoder().decode(new TextEncoder().encode(text).slice(0, Math.max(column - 1, 0)));
+  const word = /^(\w+|.?)/u.exec(text.slice(before.length))?.[0] ?? "";
+  const from = start + before.length;
+  return { from, to: from + word.length, message, severity: severity === "error" || severity === "warning" ? severity : "info" };
+}

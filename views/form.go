@@ -1,0 +1,71 @@
+package views
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"heddle/analysis"
+)
+
+// Form is the editor's files, and its options as they were typed.
+type Form struct {
+	Files   []analysis.Source
+	Flags   string
+	Args    string
+	Engine  string
+	Checks  []string
+	Timeout string
+	Seed    string
+	// Sample is set while the files are an example, which files that are added then replace.
+	Sample bool
+	// Refusal says why the form was not taken, and Diagnostics are then the compiler's.
+	Refusal     string
+	Diagnostics []analysis.Diagnostic
+}
+
+// FormFor fills a form in, with the default for each option that is not set.
+func FormFor(files []analysis.Source, options analysis.Options) Form {
+	form := Form{
+		Files:   files,
+		Flags:   shellWords(options.Flags),
+		Args:    shellWords(options.Args),
+		Engine:  cmp.Or(options.Engine, "auto"),
+		Checks:  options.Checks,
+		Timeout: strconv.FormatFloat(cmp.Or(options.Timeout, analysis.DefaultTimeout).Seconds(), 'f', -1, 64),
+		Seed:    strconv.FormatUint(options.Seed, 10),
+	}
+	if len(form.Checks) == 0 {
+		form.Checks = analysis.DefaultChecks
+	}
+	return form
+}
+
+// changes lists the options that differ from the defaults, since the rest stay folded away.
+func (f Form) changes() []string {
+	defaults := FormFor(nil, analysis.Options{})
+	var changes []string
+	for _, option := range []struct{ prefix, value, fallback, suffix string }{
+		{"", f.Flags, defaults.Flags, ""},
+		{"arguments ", f.Args, defaults.Args, ""},
+		{"engine ", f.Engine, defaults.Engine, ""},
+		{"checks ", strings.Join(f.Checks, ", "), strings.Join(defaults.Checks, ", "), ""},
+		{"limit ", f.Timeout, defaults.Timeout, " s"},
+		{"seed ", f.Seed, defaults.Seed, ""},
+	} {
+		if option.value != option.fallback {
+			changes = append(changes, option.prefix+option.value+option.suffix)
+		}
+	}
+	return changes
+}
+
+func shellWords(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if quoted[i] = word; word == "" || word[0] == '#' || strings.ContainsAny(word, " \t\n'\"\\") {
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
+}

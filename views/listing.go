@@ -1,0 +1,124 @@
+package views
+
+import (
+	"html"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/alecthomas/chroma/v2"
+	"github.com/alecthomas/chroma/v2/lexers"
+	"golang.org/x/text/encoding/unicode"
+
+	"heddle/analysis"
+)
+
+const (
+	// maxHighlighted bounds the bytes of one request that go through the lexer, which is slow.
+	maxHighlighted = 64 << 10
+	// maxLineBytes cuts the display of generated lines.
+	maxLineBytes = 1000
+)
+
+// asText reads a file as UTF-8, with a replacement character for each byte that is not.
+func asText(content []byte) string {
+	text, _ := unicode.UTF8BOM.NewDecoder().Bytes(content) // it replaces, and never fails
+	return string(text)
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Listing is a program's files, by line.
+type Listing struct {
+	names []string
+	lines map[string][]string
+}
+
+// NewListing splits sources into the lines that the compiler counts.
+func NewListing(sources []analysis.Source) Listing {
+	listing := Listing{lines: map[string][]string{}}
+	for _, source := range sources {
+		if _, repeated := listing.lines[source.Name]; !repeated {
+			listing.names = append(listing.names, source.Name)
+			listing.lines[source.Name] = strings.Split(strings.TrimSuffix(lineEnds.Replace(asText(source.Content)), "\n"), "\n")
+		}
+	}
+	return listing
+}
+
+// where names a line, with its file if there are several.
+func (l Listing) where(at analysis.Location) string {
+	if len(l.names) == 1 && l.names[0] == at.File {
+		return "line " + number(at.Line)
+	}
+	return fileAndLine(at)
+}
+
+// statement is one line without its indentation, or nothing if the listing lacks it.
+func (l Listing) statement(at analysis.Location) string {
+	if lines := l.lines[at.File]; at.Line >= 1 && at.Line <= len(lines) {
+		return clipped(strings.TrimSpace(lines[at.Line-1]))
+	}
+	return ""
+}
+
+func clipped(line string) string {
+	if len(line) > maxLineBytes {
+		return strings.ToValidUTF8(line[:maxLineBytes], "") + "…"
+	}
+	return line
+}
+
+// highlighted gives each line as HTML.
+func highlighted(lines []string) []templ.Component {
+	var text strings.Builder
+	rendered := make([]templ.Component, len(lines))
+	for i, line := range lines {
+		line = clipped(line)
+		rendered[i] = templ.Raw(html.EscapeString(line))
+		if text.Len() < maxHighlighted {
+			text.WriteString(line + "\n")
+		}
+	}
+	tokens, err := chroma.Tokenise(chroma.Coalesce(lexers.Get("c")), nil, text.String())
+	if err != nil {
+		return rendered
+	}
+	for i, line := range chroma.SplitTokensIntoLines(tokens) {
+		if i < len(rendered) {
+			rendered[i] = templ.Raw(tokensAsHTML(line))
+		}
+	}
+	return rendered
+}
+
+func tokensAsHTML(tokens []chroma.Token) string {
+	var markup strings.Builder
+	for _, token := range tokens {
+		text := html.EscapeString(strings.TrimSuffix(token.Value, "\n"))
+		if class := syntaxClass(token.Type); class != "" {
+			text = `<span class="syntax-` + class + `">` + text + "</span>"
+		}
+		markup.WriteString(text)
+	}
+	return markup.String()
+}
+
+func syntaxClass(t chroma.TokenType) string {
+	switch {
+	case t == chroma.KeywordType:
+		return "type"
+	case t.InCategory(chroma.Keyword):
+		return "keyword"
+	case t == chroma.NameFunction:
+		return "function"
+	case t.InSubCategory(chroma.LiteralString), t == chroma.CommentPreprocFile:
+		return "string"
+	case t.InSubCategory(chroma.LiteralNumber):
+		return "number"
+	case t.InSubCategory(chroma.CommentPreproc):
+		return "macro"
+	case t.InCategory(chroma.Comment):
+		return "comment"
+	}
+	return ""
+}

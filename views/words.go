@@ -1,0 +1,82 @@
+package views
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"heddle/analysis"
+)
+
+// checkWords names what a check finds: as a label, one of them, and several.
+type checkWords struct{ label, one, several string }
+
+var checks = map[string]checkWords{
+	"assert":   {"Assertion", "a failed assertion", "failed assertions"},
+	"race":     {"Data race", "a data race", "data races"},
+	"deadlock": {"Deadlock", "a deadlock", "deadlocks"},
+	"livelock": {"Livelock", "a livelock", "livelocks"},
+	"memory":   {"Memory error", "a memory error", "memory errors"},
+	"uninit":   {"Uninitialized read", "an uninitialized read", "uninitialized reads"},
+	"divide":   {"Invalid division", "an invalid division", "invalid divisions"},
+	"api":      {"API misuse", "a misused library call", "misused library calls"},
+	"overflow": {"Signed overflow", "a signed overflow", "signed overflows"},
+	"leak":     {"Memory leak", "a memory leak", "memory leaks"},
+}
+
+func wordsFor(check string) checkWords {
+	if words, ok := checks[check]; ok {
+		return words
+	}
+	return checkWords{check, "a bug", "bugs"}
+}
+
+func number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
+
+// counted is a number with a noun whose plural ends in s.
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
+
+func listed(items []string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}
+
+// capitalized is for Heddle's own phrases, which start with an ASCII letter.
+func capitalized(phrase string) string {
+	if phrase == "" || phrase[0] < 'a' || phrase[0] > 'z' {
+		return phrase
+	}
+	return strings.ToUpper(phrase[:1]) + phrase[1:]
+}
+
+func seconds(s float64) string {
+	if s < 10 {
+		return fmt.Sprintf("%.2f s", s)
+	}
+	return fmt.Sprintf("%.0f s", s)
+}
+
+func ago(t time.Time) string {
+	if time.Since(t) < time.Minute {
+		return "just now"
+	}
+	return humanize.Time(t)
+}
+
+func fileAndLine(at analysis.Location) string { return at.File + ":" + strconv.Itoa(at.Line) }
+
+func colourOfThread(thread int) string {
+	const colours = 8
+	return "thread-" + strconv.Itoa(thread%colours)
+}

@@ -1,0 +1,143 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-chi/chi/v5"
+
+	"heddle/analysis"
+	"heddle/examples"
+	"heddle/views"
+)
+
+const recentRuns = 8
+
+var errNoExample = refuse(http.StatusNotFound, "There is no such example.")
+
+func (s *server) home(w http.ResponseWriter, r *http.Request) error {
+	form, err := s.startingForm(r)
+	if err != nil {
+		return err
+	}
+	return s.sendHome(w, r, http.StatusOK, form)
+}
+
+// startingForm holds the run ?from=ID, the ?example=NAME, or else the first example.
+func (s *server) startingForm(r *http.Request) (views.Form, error) {
+	if id := r.URL.Query().Get("from"); id != "" {
+		run, runErr := s.store.Run(r.Context(), id)
+		sources, err := s.store.Sources(r.Context(), id)
+		return views.FormFor(sources, run.Options), errors.Join(runErr, err)
+	}
+	example := examples.All()[0]
+	if name := r.URL.Query().Get("example"); name != "" {
+		var found bool
+		if example, found = examples.Find(name); !found {
+			return views.Form{}, errNoExample
+		}
+	}
+	form := views.FormFor(sourcesOf(example.Buggy), analysis.Options{})
+	form.Sample = true
+	return form, nil
+}
+
+func sourcesOf(file examples.File) []analysis.Source {
+	return []analysis.Source{{Name: file.Name, Content: []byte(file.Content)}}
+}
+
+func (s *server) sendHome(w http.ResponseWriter, r *http.Request, status int, form views.Form) error {
+	recent, err := s.store.RunsOf(r.Context(), ownerOf(ownerToken(r)), recentRuns)
+	if err != nil {
+		return err
+	}
+	return sendPage(w, r, status, views.Home(form, recent))
+}
+
+// submitForm sends the browser on to the run, or gives the form back as it was typed. The editor
+// asks with ?inline for only the run's place or the refusal, since it still has the text.
+func (s *server) submitForm(w http.ResponseWriter, r *http.Request) error {
+	inline := r.URL.Query().Has("inline")
+	u, err := readUpload(w, r)
+	form := formOf(u)
+	if err == nil {
+		var location string
+		if location, err = s.submitAsVisitor(w, r, form.Files, u.fields); err == nil {
+			w.Header().Set("Location", location)
+			if inline {
+				w.WriteHeader(http.StatusCreated)
+			} else {
+				w.WriteHeader(http.StatusSeeOther)
+			}
+			return nil
+		}
+	}
+	refused := s.refusalFor(r, err)
+	form.Refusal, form.Diagnostics = refused.Message, refused.Diagnostics
+	if inline {
+		return sendPage(w, r, http.StatusOK, views.Refusal(form))
+	}
+	if len(form.Files) == 0 {
+		form.Files = []analysis.Source{{Name: "main.c"}}
+	}
+	return s.sendHome(w, r, refused.status, form)
+}
+
+func (s *server) submitAsVisitor(w http.ResponseWriter, r *http.Request, sources []analysis.Source, fields url.Values) (location string, err error) {
+	token := ownerTokenOrNew(r)
+	id, err := s.submit(r.Context(), token, sources, fields)
+	if err != nil {
+		return "", err
+	}
+	rememberOwner(w, r, token)
+	return views.RunPath(id), nil
+}
+
+// formOf joins typed files to uploaded ones. An upload replaces a typed file of the same name, an
+// empty one, and an example that was left as it came.
+func formOf(u *upload) views.Form {
+	form := views.FormFor(nil, analysis.Options{})
+	for name, field := range map[string]*string{
+		"flags": &form.Flags, "args": &form.Args, "engine": &form.Engine, "timeout": &form.Timeout, "seed": &form.Seed,
+	} {
+		if u.fields.Has(name) {
+			*field = u.fields.Get(name)
+		}
+	}
+	if u.fields.Has("check") {
+		form.Checks = listOption(u.fields, "check")
+	}
+	gallery := examples.All()
+	names, texts := u.fields["name"], u.fields["source"]
+	for i := range min(len(names), len(texts)) {
+		name, text := strings.TrimSpace(names[i]), strings.ReplaceAll(texts[i], "\r\n", "\n") // a textarea sends CRLF
+		replaced := len(u.files) > 0 && (strings.TrimSpace(text) == "" ||
+			slices.ContainsFunc(u.files, func(file analysis.Source) bool { return file.Name == name }) ||
+			slices.ContainsFunc(gallery, func(example examples.Example) bool { return example.Buggy.Content == text }))
+		if !replaced {
+			form.Files = append(form.Files, analysis.Source{Name: name, Content: []byte(text)})
+		}
+	}
+	form.Files = append(form.Files, u.files...)
+	return form
+}
+
+func (s *server) runExample(w http.ResponseWriter, r *http.Request) error {
+	example, found := examples.Find(chi.URLParam(r, "name"))
+	if !found {
+		return errNoExample
+	}
+	file := example.Buggy
+	if r.URL.Query().Has("fixed") {
+		file = example.Fixed
+	}
+	location, err := s.submitAsVisitor(w, r, sourcesOf(file), nil)
+	if err != nil {
+		return err
+	}
+	http.Redirect(w, r, location, http.StatusSeeOther)
+	return nil
+}

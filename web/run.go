@@ -1,0 +1,80 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"heddle/analysis"
+	"heddle/internal/store"
+	"heddle/views"
+)
+
+func (s *server) runPage(w http.ResponseWriter, r *http.Request, run store.Run) error {
+	ctx := r.Context()
+	page := views.RunPage{Run: run, Owned: owns(r, run), URL: r.URL, Outlines: map[int]*views.Outline{}}
+	sources, err := s.store.Sources(ctx, run.ID)
+	if err != nil {
+		return err
+	}
+	page.Listing = views.NewListing(sources)
+	if page.Pairs, err = s.pairs(ctx, run); err != nil {
+		return err
+	}
+	if page.Escorts, err = s.store.Escorts(ctx, run.ID); err != nil {
+		return err
+	}
+	if page.Findings, err = s.store.Findings(ctx, run.ID); err != nil {
+		return err
+	}
+	for index, finding := range page.Findings {
+		if run.Summary == nil || !page.IsOpen(index) {
+			continue
+		}
+		if page.Outlines[index], err = s.outline(ctx, run, index, finding); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return err
+		}
+	}
+	return sendPage(w, r, http.StatusOK, views.Run(page))
+}
+
+// pairs gives all of a run's pairs, which the caller must not change. Queries run over them in
+// memory, since an invariant depends on the whole table.
+func (s *server) pairs(ctx context.Context, run store.Run) ([]analysis.Pair, error) {
+	return s.pairTables.get(ctx, run.ID, run.LastEvent, func(ctx context.Context) ([]analysis.Pair, error) {
+		return s.store.Pairs(ctx, run.ID)
+	})
+}
+
+func (s *server) outline(ctx context.Context, run store.Run, index int, finding analysis.Finding) (*views.Outline, error) {
+	name := fmt.Sprintf("finding-%d", index)
+	return s.outlines.get(ctx, run.ID+"/"+name, run.LastEvent, func(ctx context.Context) (*views.Outline, error) {
+		encoded, err := s.store.Trace(ctx, run.ID, name)
+		if err != nil {
+			return nil, err
+		}
+		trace, err := analysis.DecodeTrace(bytes.NewReader(encoded))
+		if err != nil {
+			return nil, err
+		}
+		return views.NewOutline(finding, trace), nil
+	})
+}
+
+func (s *server) cancelForm(w http.ResponseWriter, r *http.Request, run store.Run) error {
+	if err := s.cancel(r, run); err != nil {
+		return err
+	}
+	http.Redirect(w, r, views.RunPath(run.ID), http.StatusSeeOther)
+	return nil
+}
+
+func (s *server) deleteForm(w http.ResponseWriter, r *http.Request, run store.Run) error {
+	if err := s.delete(r, run); err != nil {
+		return err
+	}
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+	return nil
+}
