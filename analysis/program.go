@@ -51,7 +51,7 @@ func Compile(ctx context.Context, sources []Source, options Options) (*Program, 
 		HostFiles: options.HostFiles,
 	}
 	for _, source := range sources {
-		job.Files = append(job.Files, clang.File{Name: source.Name, Content: source.Content})
+		job.Files = append(job.Files, clang.File(source))
 	}
 	compiled, err := clang.Compile(ctx, job)
 	if err != nil {
@@ -59,7 +59,7 @@ func Compile(ctx context.Context, sources []Source, options Options) (*Program, 
 	}
 	p := &Program{sources: slices.Clone(sources), flags: options.Flags}
 	for _, header := range compiled.Headers {
-		p.sources = append(p.sources, Source{Name: header.Name, Content: header.Content})
+		p.sources = append(p.sources, Source(header))
 	}
 	var modules []llvm.Module
 	for _, module := range compiled.Modules {

@@ -56,7 +56,7 @@ func (g *generator) leaf(t *cType) string {
 func (g *generator) integer(depth int) string {
 	t := pick(g, integers...)
 	if depth < 0 || g.IntN(10) == 0 {
-		return g.literal(t)
+		return fmt.Sprintf(pick(g, "%[2]s", "%[2]s", "(%s)disguise(%s)"), t.name, g.literal(t))
 	}
 	if depth == 0 || g.IntN(8) == 0 {
 		text, found := g.lvalue(depth)

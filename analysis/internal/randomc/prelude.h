@@ -1,7 +1,6 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,8 +15,12 @@ typedef unsigned long long uwidest;
 enum colour { RED = -1, GREEN, BLUE = 70000 };
 union word { uint64_t whole; uint32_t halves[2]; int8_t bytes[8]; };
 
+void record(int line, uint64_t value);
+uint64_t disguise(uint64_t value);
+
 static void show(int line, uwidest value) {
-	printf("%d: %llx %llx\n", line, (unsigned long long)(value >> 32 >> 32), (unsigned long long)value);
+	record(line, value >> 32 >> 32);
+	record(line, value);
 }
 
 // tame keeps floating-point values finite, and small enough to convert to int.

@@ -1,5 +1,8 @@
-// Package randomc generates sequential C programs that have no undefined behaviour and print what
-// they compute, so that Heddle's machine can be compared with a real one.
+// Package randomc generates sequential C programs that have no undefined behaviour, so that Heddle's
+// machine can be compared with a real one.
+//
+// A program needs two functions: record(line, value), to which it passes what it computes, and
+// disguise(value), which must return its argument and is a chance to make it symbolic.
 //
 // Expressions have no side effects and statements have at most one sequence of them, so the order
 // of evaluation cannot matter. Arithmetic that could overflow is done on unsigned types.
