@@ -255,3 +255,35 @@ func BenchmarkLoad(b *testing.B) {
 		mustLoad(b, modules)
 	}
 }
+
+func TestHowAFileWasSavedChangesNothing(t *testing.T) {
+	source := readFixture(t, "names.c")
+	saved := "\uFEFF// caf\xe9" + strings.ReplaceAll(source, "\n", "\r\n")
+	if clean, got := load(t, source).String(), load(t, saved).String(); got != clean {
+		t.Errorf("got\n%s\nwant\n%s", got, clean)
+	}
+}
+
+func TestSitesUseTheUsersFileNames(t *testing.T) {
+	compiler, err := clang.Find("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const main = "./mes données/é.c"
+	result, err := clang.Compile(t.Context(), clang.Job{Clang: compiler, Files: []clang.File{
+		{Name: main, Content: []byte("# 90 \"gone.c\"\n#include \"../lib/a b.h\"\n#include <byteswap.h>\nint f(int x) { return bswap_32(x); }")},
+		{Name: "lib/a b.h", Content: []byte("\nint g(void) { return 0; }")},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := mustLoad(t, []Module{{Name: main, Text: result.Modules[0].Text}})
+	for name, want := range map[string]ir.Site{"f": {File: main, Line: 4, Function: "f"}, "g": {File: "lib/a b.h", Line: 2, Function: "g"}} {
+		if f := functionNamed(t, p, name); p.Sites[f.Site] != want || f.Library {
+			t.Errorf("%s is at %+v", name, p.Sites[f.Site])
+		}
+	}
+	if !functionNamed(t, p, "__bswap_32").Library {
+		t.Error("a system header's function is blamed for what it does")
+	}
+}
