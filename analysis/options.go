@@ -14,7 +14,7 @@ import (
 
 // The values that Options allow.
 var (
-	Engines       = []string{"auto", "defuse"}
+	Engines       = []string{"auto", "defuse", "prune", "random"}
 	Checks        = machine.CheckNames
 	DefaultChecks = []string{"assert", "race", "deadlock", "livelock", "memory", "uninit", "divide", "api"}
 	Reductions    = []string{"slicing", "summaries", "cutoffs", "symmetry"}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"heddle/analysis/internal/engine"
-	"heddle/analysis/internal/engine/defuse"
 	"heddle/analysis/internal/solver"
 )
 
@@ -40,11 +39,6 @@ func compileAndSearch(ctx context.Context, sources []Source, options Options, pa
 		return nil, err
 	}
 	return program.search(ctx, options, pairs, began)
-}
-
-var engines = map[string]engine.Engine{
-	"auto":   defuse.Run,
-	"defuse": defuse.Run,
 }
 
 var errTimeout = errors.New("the time ran out")

@@ -60,7 +60,7 @@ func (r *results) whyStopped(outcome engine.Outcome, cause error, gaps []machine
 	if errors.Is(cause, errTimeout) {
 		stop, reason = StoppedTimeout, fmt.Sprintf("the search ran out of its %s", r.options.Timeout)
 	}
-	if i := slices.IndexFunc(gaps, func(gap machine.Gap) bool { return gap.Kind == machine.Interrupted }); i >= 0 {
+	if i := slices.IndexFunc(gaps, func(gap machine.Gap) bool { return gap.Kind == machine.Interrupted && gap.Site != 0 }); i >= 0 {
 		reason += "; " + r.at(gaps[i].Site) + gaps[i].Message
 	}
 	if outcome.Shortfall != "" {

@@ -40,6 +40,14 @@ type Question struct {
 // Search gathers what engines find. It is safe for concurrent use.
 type Search struct {
 	Question
+	*discoveries
+
+	notices machine.Notices // of this engine alone: a hunter's gap does not spoil another's proof
+	turn    *turn           // nil unless the engine shares the cores with others
+}
+
+// discoveries are shared by all engines.
+type discoveries struct {
 	Stats Stats
 
 	stop  context.CancelCauseFunc
@@ -47,7 +55,6 @@ type Search struct {
 
 	mutex      sync.Mutex
 	phase      string
-	notices    machine.Notices
 	findings   []Finding
 	identities map[machine.Identity]bool
 	table      pairTable
@@ -74,7 +81,7 @@ func (BugFound) Error() string { return "a bug was found" }
 // NewSearch returns a search, and the context for its engines.
 func NewSearch(ctx context.Context, question Question) (*Search, context.Context) {
 	ctx, stop := context.WithCancelCause(ctx)
-	s := &Search{Question: question, stop: stop, identities: map[machine.Identity]bool{}, table: newPairTable()}
+	s := &Search{Question: question, discoveries: &discoveries{stop: stop, identities: map[machine.Identity]bool{}, table: newPairTable()}}
 	s.facts = sync.OnceValue(func() *flow.Facts { return flow.Analyze(ctx, question.Machine.Program) })
 	return s, ctx
 }

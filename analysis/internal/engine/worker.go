@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 	"heddle/analysis/internal/schedule"
 	"heddle/analysis/internal/solver"
@@ -24,7 +25,10 @@ type Worker struct {
 	solver     *solver.Stack
 	settled    map[failureKey]bool
 	pairCache  map[accessKey]*cachedAccess
-	counted    struct{ instructions, queries int64 }
+	counted    struct{ instructions, steps, queries int64 }
+	executions int64
+	solving    time.Duration
+	began      time.Time
 	conditions []term.ID
 }
 
@@ -37,10 +41,10 @@ type failureKey struct {
 // NewWorker returns a worker for the engine of that name, in Symbolic mode. Close it when done.
 func (s *Search) NewWorker(ctx context.Context, engine string) *Worker {
 	w := &Worker{
-		Machine: machine.New(ctx, s.Machine), Search: s, ctx: ctx, engine: engine,
+		Machine: machine.New(ctx, s.Machine), Search: s, ctx: ctx, engine: engine, began: time.Now(),
 		settled: map[failureKey]bool{}, pairCache: map[accessKey]*cachedAccess{},
 	}
-	w.Mode = machine.Symbolic
+	w.Mode, w.Hooks.Tick = machine.Symbolic, w.count
 	w.solver = solver.New(w.Terms, s.Z3)
 	return w
 }
@@ -60,7 +64,14 @@ func (w *Worker) Solve(given, want []term.ID, timeout time.Duration) (solver.Ans
 	if len(given) > 0 {
 		query.Hint = w.Model
 	}
+	began, queries := time.Now(), w.solver.Queries()
 	answer, err := w.solver.Solve(w.ctx, query)
+	w.solving += time.Since(began)
+	work := int64(queryWork + conditionWork*len(given))
+	if w.solver.Queries() > queries {
+		work += int64(z3Work + z3TermWork*len(w.Terms.Subterms(want...)))
+	}
+	w.Search.turn.spend(work)
 	if w.ctx.Err() != nil {
 		return solver.Answer{Status: solver.Unknown}, nil
 	}
@@ -84,6 +95,7 @@ func (w *Worker) Adopt(answer solver.Answer) {
 // execution is complete if it ended and was concluded. Harvest returns the number of new pairs.
 func (w *Worker) Harvest(complete bool) (newPairs int) {
 	if complete {
+		w.executions++
 		w.Search.Stats.Executions.Add(1)
 	} else {
 		w.Search.Stats.Partial.Add(1)
@@ -99,7 +111,43 @@ func (w *Worker) Harvest(complete bool) (newPairs int) {
 func (w *Worker) count() {
 	w.Search.Stats.Instructions.Add(w.Instructions - w.counted.instructions)
 	w.Search.Stats.Queries.Add(w.solver.Queries() - w.counted.queries)
-	w.counted.instructions, w.counted.queries = w.Instructions, w.solver.Queries()
+	work := w.Instructions - w.counted.instructions + stepWork*(w.StepsRun-w.counted.steps)
+	w.counted.instructions, w.counted.steps, w.counted.queries = w.Instructions, w.StepsRun, w.solver.Queries()
+	w.Search.turn.spend(work)
+}
+
+// What things cost, in instructions.
+const (
+	stepWork      = 60
+	queryWork     = 2000
+	conditionWork = 5
+	z3Work        = 200_000
+	z3TermWork    = 4000
+)
+
+// Executions is how many complete executions this worker has harvested.
+func (w *Worker) Executions() int64 { return w.executions }
+
+// Growth says what makes the program large, going by the execution so far.
+func (w *Worker) Growth() string {
+	if 2*w.solving > time.Since(w.began) {
+		return "most of the time went to the solver"
+	}
+	type place struct {
+		thread *machine.Thread
+		site   ir.SiteID
+	}
+	laps, hottest := map[place]int{}, place{}
+	for i := range w.Steps {
+		at := place{w.Steps[i].Thread, w.Steps[i].Site}
+		if laps[at]++; laps[at] > laps[hottest] {
+			hottest = at
+		}
+	}
+	if site := &w.Program.Sites[hottest.site]; laps[hottest] >= len(w.Threads) && site.Line != 0 {
+		return fmt.Sprintf("what grew is the loop through %s:%d, which one thread passes %d times", site.File, site.Line, laps[hottest])
+	}
+	return fmt.Sprintf("what grew is the number of orders of %d threads and their %d events", len(w.Threads), len(w.Steps))
 }
 
 // ReportFailures turns the execution's new failures into findings, if they replay.

@@ -96,6 +96,9 @@ func (m *Machine) poll() {
 
 func (m *Machine) checkBudgets() {
 	m.nextPoll = m.Instructions + pollInterval
+	if m.Hooks.Tick != nil {
+		m.Hooks.Tick()
+	}
 	switch {
 	case m.ctx.Err() != nil:
 		m.abandon(Interrupted, "the program was still running here")

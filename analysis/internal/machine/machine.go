@@ -50,6 +50,8 @@ type Hooks struct {
 	// Branch is called when a frame leaves a Branch or a Switch by its arm-th target, and with -1
 	// when it is entered.
 	Branch func(t *Thread, f *Frame, arm int32)
+	// Tick is called every few thousand instructions.
+	Tick func()
 	// Memory is called after each read or write, private ones too.
 	Memory func(t *Thread, o *Object, offset, size uint32, kind AccessKind)
 }
@@ -74,6 +76,7 @@ type Machine struct {
 
 	// These add up over all executions.
 	Instructions int64
+	StepsRun     int64
 	Notices      Notices
 
 	tally
@@ -144,6 +147,7 @@ func (m *Machine) Step(t *Thread) {
 	t.Events++
 	t.Waiting, t.watch = NotWaiting, nil
 	defer m.recoverHalt()
+	m.StepsRun++
 	m.poll()
 	m.run(t)
 }

@@ -121,6 +121,8 @@ func (m *Machine) watchSince(t *Thread, first int32) (watch []watched, idle bool
 			held = slices.DeleteFunc(held, func(lock watched) bool { return lock == seen })
 		case a.Role == Unlocks || !a.Valued:
 			return nil, false
+		case m.LogAlone && a.Role == Data && a.Kind&Writes != 0 && m.Accesses[a.Source].Site != a.Site: // a new definition
+			return nil, false
 		default:
 			seen.value = a.New
 			watch = append(watch, seen)

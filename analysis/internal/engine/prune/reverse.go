@@ -1,0 +1,177 @@
+package prune
+
+import (
+	"slices"
+
+	"heddle/analysis/internal/clock"
+	"heddle/analysis/internal/machine"
+)
+
+// causality is a step's place in the order that conflicts put on the execution.
+type causality struct {
+	number       int         // of its thread
+	ownPrevious  int32       // the thread's previous step, or -1
+	latestCause  int32       // the latest step that it directly depends on, or -1
+	clock        clock.Clock // for each other thread, one more than its latest step that comes first
+	clocksBefore int
+}
+
+// causes reports whether a step is in the past of a clock that belongs to a thread.
+func (e *explorer) causes(step int32, number int, c clock.Clock) bool {
+	return e.nodes[step].number == number || e.clocks.Get(c, e.nodes[step].number) > uint32(step)
+}
+
+// through returns a step's clock, with the step itself.
+func (e *explorer) through(step int32) clock.Clock {
+	return e.clocks.Set(e.nodes[step].clock, e.nodes[step].number, uint32(step)+1)
+}
+
+// past returns the step that a thread's next one follows in any order, and the clock after it.
+func (e *explorer) past(t *machine.Thread) (int32, clock.Clock) {
+	for len(e.lastStep) < len(e.Threads) {
+		e.lastStep = append(e.lastStep, -1)
+	}
+	if own := e.lastStep[t.Number]; own >= 0 {
+		return own, e.nodes[own].clock
+	}
+	if t.SpawnedAt < 0 {
+		return -1, 0
+	}
+	return int32(t.SpawnedAt), e.through(int32(t.SpawnedAt))
+}
+
+// link places the newest step in the causal order, and plans to reverse each race that it is in.
+func (e *explorer) link(step int32) {
+	n := &e.nodes[step]
+	t, event := n.thread, &e.Steps[step].Event
+	previous, known := e.past(t)
+	n.number, n.ownPrevious, n.latestCause = t.Number, e.lastStep[t.Number], previous
+	e.lastStep[t.Number] = step
+
+	from, to := e.StepAccesses(int(step))
+	conflicts := e.findConflicts(step, from, to)
+	enabler := int32(-1) // the step that let a guarded event through, which it cannot come before
+	if event.Guard.Mask != 0 && from < to {
+		source := e.Accesses[from].Source
+		if source != 0 && !heldBefore(event, &e.Accesses[source]) {
+			enabler = e.Accesses[source].Step
+		}
+		e.reverseGuard(t, event, source, previous, step, known, conflicts)
+	}
+	// A conflict is a race unless it is already ordered through a later one.
+	for i, other := range conflicts {
+		if e.causes(other, t.Number, known) {
+			continue
+		}
+		if other != enabler {
+			// What a section touches may change with its place, so only a simple event can lead.
+			simple := event.Kind != machine.Section && event.Kind != machine.Opaque
+			e.reverse(other, step, t, simple && i == 0 && previous < other)
+		}
+		known = e.clocks.Join(known, e.through(other))
+	}
+	if n.clock = known; len(conflicts) > 0 {
+		n.latestCause = max(previous, conflicts[0])
+	}
+}
+
+// findConflicts returns the other threads' steps whose accesses a step's directly follow, latest first.
+func (e *explorer) findConflicts(step, from, to int32) []int32 {
+	conflicts := e.conflicts[:0]
+	for i := from; i < to && !e.Accesses[i].Alone; i++ {
+		a := &e.Accesses[i]
+		earlier := a.Source
+		if a.Kind&machine.Writes != 0 {
+			earlier = a.Previous
+		}
+		for earlier != 0 {
+			other := &e.Accesses[earlier]
+			if other.Thread != a.Thread && !other.Alone && other.Step != step {
+				conflicts = append(conflicts, other.Step)
+			}
+			if other.Kind&machine.Writes != 0 {
+				break
+			}
+			earlier = other.Previous
+		}
+	}
+	if len(conflicts) > 1 {
+		slices.Sort(conflicts)
+		slices.Reverse(conflicts)
+	}
+	e.conflicts = conflicts
+	return conflicts
+}
+
+// heldBefore reports whether an event's guard may have held just before a write to its word.
+func heldBefore(event *machine.Event, write *machine.Access) bool {
+	return !isWholeWord(event, write) || event.Guard.Holds(uint32(write.Old.Bits))
+}
+
+func isWholeWord(event *machine.Event, write *machine.Access) bool {
+	return write.Valued && write.Old.Term == 0 && write.Offset == event.Offset && write.Size == 4
+}
+
+// reverseGuard plans to run a guarded event before the latest write that came while its guard held.
+// For a lock, that is the previous lock and not the unlock.
+func (e *explorer) reverseGuard(t *machine.Thread, event *machine.Event, source, previous, end int32, known clock.Clock, conflicts []int32) {
+	for ; source != 0; source = e.Accesses[source].Source {
+		write := &e.Accesses[source]
+		if write.Alone || e.causes(write.Step, t.Number, known) {
+			return
+		}
+		if !heldBefore(event, write) {
+			continue
+		}
+		leads := previous < write.Step
+		for _, other := range conflicts {
+			leads = leads && (other <= write.Step || e.causes(write.Step, e.nodes[other].number, e.nodes[other].clock))
+		}
+		if e.reverse(write.Step, end, t, leads); isWholeWord(event, write) {
+			return
+		}
+	}
+}
+
+// reverseBlocked does for a thread that stays blocked what link would have done had it run.
+func (e *explorer) reverseBlocked(t *machine.Thread) {
+	source := e.Latest(e.Object(t.Next.Object), t.Next.Offset)
+	if source != 0 && e.Accesses[source].Kind&machine.Writes == 0 {
+		source = e.Accesses[source].Source
+	}
+	previous, known := e.past(t)
+	e.reverseGuard(t, &t.Next, source, previous, int32(len(e.Steps)), known, nil)
+}
+
+// reverse makes sure that the search, from the state before the first step, will run the steps up to
+// the end that do not depend on it, and then the thread. It is enough to try any thread that can
+// begin that sequence; leads says whether this thread can.
+func (e *explorer) reverse(first, end int32, t *machine.Thread, leads bool) {
+	n := &e.nodes[first]
+	if leads && n.covers(t) {
+		return
+	}
+	for step := first + 1; step < end; step++ {
+		if s := &e.nodes[step]; s.latestCause < first && n.covers(s.thread) {
+			return
+		}
+	}
+	var sequence []*machine.Thread
+	for step := first + 1; step < end; step++ {
+		if s := &e.nodes[step]; !e.causes(first, s.number, s.clock) {
+			sequence = append(sequence, s.thread)
+		}
+	}
+	if sequence = append(sequence, t); !n.covers(sequence[0]) {
+		n.backtrack = append(n.backtrack, choice{sequence[0], sequence[1:]})
+	}
+}
+
+func (n *node) covers(t *machine.Thread) bool {
+	for i := range n.backtrack {
+		if n.backtrack[i].thread == t {
+			return true
+		}
+	}
+	return n.sleeps(t)
+}

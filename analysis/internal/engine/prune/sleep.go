@@ -1,0 +1,71 @@
+package prune
+
+import "heddle/analysis/internal/machine"
+
+// sleeper is a thread whose next step has been explored from an equivalent state. It need not run
+// until a step conflicts with that one.
+type sleeper struct {
+	thread    *machine.Thread
+	footprint footprint
+}
+
+// footprint is the memory that a step touches, in any of its variants.
+type footprint []span
+
+type span struct {
+	object   machine.ObjectID
+	from, to uint32
+	writes   bool
+}
+
+func spanOf(a *machine.Access) span {
+	// Even an empty object can be freed twice.
+	return span{a.Object, a.Offset, a.Offset + max(a.Size, 1), a.Kind&machine.Writes != 0}
+}
+
+func (s span) conflicts(other span) bool {
+	return s.object == other.object && s.from < other.to && other.from < s.to && (s.writes || other.writes)
+}
+
+func (n *node) sleeps(t *machine.Thread) bool {
+	for i := range n.asleep {
+		if n.asleep[i].thread == t {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *explorer) addFootprint(f footprint, step int) footprint {
+	from, to := e.StepAccesses(step)
+	for i := from; i < to && !e.Accesses[i].Alone; i++ {
+		if s := spanOf(&e.Accesses[i]); len(f) == 0 || f[len(f)-1] != s {
+			f = append(f, s)
+		}
+	}
+	return f
+}
+
+// stillAsleep appends the sleepers that the latest step does not wake.
+func (e *explorer) stillAsleep(before, after []sleeper) []sleeper {
+	from, to := e.StepAccesses(len(e.Steps) - 1)
+	accesses := e.Accesses[from:to]
+	for _, s := range before {
+		if !s.footprint.conflicts(accesses) {
+			after = append(after, s)
+		}
+	}
+	return after
+}
+
+func (f footprint) conflicts(accesses []machine.Access) bool {
+	for i := range accesses {
+		touched := spanOf(&accesses[i])
+		for _, s := range f {
+			if s.conflicts(touched) {
+				return true
+			}
+		}
+	}
+	return false
+}

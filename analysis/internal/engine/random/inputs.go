@@ -1,0 +1,142 @@
+package random
+
+import (
+	"math/bits"
+	"time"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/solver"
+	"heddle/analysis/internal/term"
+	"heddle/analysis/internal/witness"
+)
+
+const queryTimeout = 500 * time.Millisecond
+
+// steering remembers how decisions have gone, and the values that were solved for them.
+type steering struct {
+	outcomes map[outcome]*history
+	solved   term.Assignment
+}
+
+// outcome is the way that a decision went at an instruction.
+type outcome struct {
+	function ir.FuncID
+	pc       int32
+	met      bool
+}
+
+type history struct{ seen, sought int }
+
+func (h *hunter) history(d *machine.Decision, met bool) *history {
+	key := outcome{d.Function, d.PC, met}
+	if h.outcomes[key] == nil {
+		h.outcomes[key] = &history{}
+	}
+	return h.outcomes[key]
+}
+
+// draw favours small values, which keep loops and thread counts short, and values that the solver
+// has had to find before.
+func (h *hunter) draw(in machine.Input) uint64 {
+	if in.Kind == witness.Choice {
+		return uint64(h.random.IntN(in.Options))
+	}
+	if value, known := h.solved[in.Symbol]; known && h.random.IntN(2) == 0 {
+		return value
+	}
+	switch kind := h.random.IntN(16); {
+	case in.Kind == witness.Uninitialized && kind < 12:
+		return 0
+	case kind < 8:
+		return h.random.Uint64N(2)
+	case kind < 15:
+		return h.random.Uint64N(uint64(2 + bits.Len(uint(h.runs))/2))
+	}
+	return -h.random.Uint64N(3)
+}
+
+// step runs a thread. If it meets a false assumption that other inputs would pass, it takes those.
+func (h *hunter) step(t *machine.Thread) error {
+	const mostRetries = 64
+	if h.runs > 0 && len(h.outcomes) == 0 {
+		h.Step(t) // no decision has been met, so spare it the marks
+		return nil
+	}
+	mark := h.Mark()
+	for retries := 0; ; retries++ {
+		h.Step(t)
+		last := len(h.Path) - 1
+		stopped := t.Status == machine.Excluded || t.Waiting == machine.Assuming
+		if !stopped || retries == mostRetries || last < int(h.Steps[len(h.Steps)-1].FirstDecision) {
+			return nil
+		}
+		flipped, err := h.flip(last)
+		if !flipped {
+			return err
+		}
+		h.Restore(mark)
+	}
+}
+
+// flip changes the Model so that a decision goes the other way, if it can.
+func (h *hunter) flip(decision int) (bool, error) {
+	answer, err := h.Flip(decision, queryTimeout)
+	if err != nil || answer.Status != solver.Sat {
+		return false, err
+	}
+	h.Adopt(answer)
+	if h.solved == nil {
+		h.solved = term.Assignment{}
+	}
+	for symbol, value := range answer.Values {
+		h.solved[symbol] = value
+	}
+	return true, nil
+}
+
+// steer picks a decision of the last execution whose other way is rare, and goes that way from the
+// same schedule. It goes on while that finds outcomes that are new.
+func (h *hunter) steer() error {
+	const mostQueries = 32
+	for queries := 0; queries < mostQueries && h.ctx.Err() == nil; queries++ {
+		best, rarest := -1, (*history)(nil)
+		for i := range h.Path {
+			h.history(&h.Path[i], h.Path[i].Met).seen++
+		}
+		for ties, i := 0, 0; i < len(h.Path); i++ {
+			d := &h.Path[i]
+			other := h.history(d, !d.Met)
+			// The tries for an outcome thin out, in case it is impossible.
+			if d.Kind == machine.Chosen || (other.seen+other.sought)*other.sought > 4*h.runs || other.seen > h.runs/8 {
+				continue
+			}
+			if ties++; h.random.IntN(ties) == 0 {
+				best, rarest = i, other
+			}
+		}
+		if best < 0 {
+			return nil
+		}
+		rarest.sought++
+		prefix := make([]*machine.Thread, h.Path[best].Step)
+		for i := range prefix {
+			prefix[i] = h.Steps[i].Thread
+		}
+		flipped, err := h.flip(best)
+		if flipped {
+			if rarest.seen == 0 {
+				h.lastNews = h.runs
+			}
+			h.Reset()
+			for _, t := range prefix {
+				h.Step(t)
+			}
+			_, err = h.execute(&walk{hunter: h, stickiness: 8})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

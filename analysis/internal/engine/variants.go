@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/solver"
+	"heddle/analysis/internal/term"
+)
+
+// Variants enumerates the ways in which one thread's step can go from one state: one for each
+// feasible outcome of the decisions that it makes. The zero Variants is ready for a first run.
+//
+//	mark := w.Mark()
+//	for more := true; more; more, err = variants.Next(w) {
+//		w.Step(thread)
+//		variants.Observe(w)
+//		... explore from here ...
+//		w.Restore(mark)
+//	}
+type Variants struct {
+	current region
+	runs    []run // oldest first, so that short ways through a loop come before long ones
+}
+
+// region is the inputs that satisfy some conditions, besides the Path.
+type region struct {
+	conditions []term.ID
+	excluded   int // values of pinned terms
+}
+
+// run is the decisions of one run in a region. Negating each in turn splits up the rest of the region.
+type run struct {
+	region
+	decisions []machine.Decision
+}
+
+// mostPinned bounds how many values of a symbolic address, size or float are tried one by one.
+const mostPinned = 512
+
+// Observe notes the decisions of the step that the worker has just run.
+func (v *Variants) Observe(w *Worker) {
+	made := w.Path[w.Steps[len(w.Steps)-1].FirstDecision:]
+	if len(made) == 0 {
+		return
+	}
+	settled := make(map[term.ID]bool, len(v.current.conditions))
+	for _, condition := range v.current.conditions {
+		settled[condition] = true
+	}
+	open := slices.DeleteFunc(slices.Clone(made), func(d machine.Decision) bool { return settled[d.Holds] })
+	if len(open) > 0 {
+		v.runs = append(v.runs, run{v.current, open})
+	}
+}
+
+// Next sets the Model for a variant that has not been run, and reports whether there is one. The
+// worker must be back in the state before the step. A variant that it has to skip becomes a Gap.
+// After the last variant, the Variants is ready for another step.
+func (v *Variants) Next(w *Worker) (bool, error) {
+	for len(v.runs) > 0 && w.ctx.Err() == nil {
+		r := &v.runs[0]
+		d := r.decisions[0]
+		next := region{append(slices.Clip(r.conditions), w.Terms.Not(d.Holds)), r.excluded}
+		r.conditions = append(slices.Clip(r.conditions), d.Holds)
+		if r.decisions = r.decisions[1:]; len(r.decisions) == 0 {
+			v.runs = v.runs[1:]
+		}
+		last := len(next.conditions) - 1
+		w.conditions = append(w.Conditions(w.conditions[:0], len(w.Path)), next.conditions[:last]...)
+		answer, err := w.Solve(w.conditions, next.conditions[last:], 0)
+		if d.Kind == machine.Pinned {
+			next.excluded++
+		}
+		switch {
+		case err != nil:
+			return false, err
+		case answer.Status == solver.Unknown && w.ctx.Err() == nil:
+			w.Notices.AddGap(machine.Gap{Kind: machine.Bound, Site: d.Site, Message: "the solver could not decide a condition here"})
+		case answer.Status == solver.Sat && next.excluded > mostPinned:
+			w.Notices.AddGap(machine.Gap{
+				Kind: machine.Bound, Site: d.Site,
+				Message: fmt.Sprintf("an input decides an address, a size or a float here, and has more than %d values", mostPinned),
+			})
+		case answer.Status == solver.Sat:
+			w.Adopt(answer)
+			v.current = next
+			return true, nil
+		}
+	}
+	if len(v.runs) > 0 || w.ctx.Err() != nil {
+		w.Notices.AddGap(machine.Gap{Kind: machine.Interrupted})
+	}
+	*v = Variants{}
+	return false, nil
+}
+
+// Exhausted reports that Next would find nothing.
+func (v *Variants) Exhausted() bool { return len(v.runs) == 0 }

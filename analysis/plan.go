@@ -1,0 +1,32 @@
+package analysis
+
+import (
+	"context"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/engine/defuse"
+	"heddle/analysis/internal/engine/prune"
+	"heddle/analysis/internal/engine/random"
+)
+
+var engines = map[string]engine.Engine{
+	"auto":   auto,
+	"defuse": defuse.Run,
+	"prune":  prune.Run,
+	"random": random.Run,
+}
+
+// auto runs every engine at once. The shares favour the provers, which can end the search either
+// way; the leads let the quick hunters go first, and STEM classify pairs before a prover meets them.
+func auto(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	const quickHunt, fullPrediction = 300_000, 100_000_000
+	stem := engine.Entrant{Engine: defuse.Run, Share: 1}
+	if search.Pairs {
+		stem.Share, stem.Lead = 3, fullPrediction
+	}
+	return search.Share(ctx, []engine.Entrant{
+		{Engine: prune.Run, Share: 3},
+		{Engine: random.Run, Share: 1, Lead: quickHunt},
+		stem,
+	})
+}
