@@ -44,6 +44,10 @@ func compileAndSearch(ctx context.Context, sources []Source, options Options, pa
 var errTimeout = errors.New("the time ran out")
 
 func (p *Program) search(ctx context.Context, options Options, pairs bool, began time.Time) (*Report, error) {
+	return p.searchWith(ctx, engines[options.withDefaults().Engine], options, pairs, began)
+}
+
+func (p *Program) searchWith(ctx context.Context, run engine.Engine, options Options, pairs bool, began time.Time) (*Report, error) {
 	options.Flags = nil // they have been compiled with, and the program remembers them
 	if err := options.Validate(); err != nil {
 		return nil, err
@@ -69,7 +73,7 @@ func (p *Program) search(ctx context.Context, options Options, pairs bool, began
 
 	results := &results{search: search, options: options, began: began}
 	stopWatching := results.watch()
-	outcome, err := engines[options.Engine](running, search)
+	outcome, err := run(running, search)
 	cause := context.Cause(running)
 	stopWatching()
 	if err != nil {
