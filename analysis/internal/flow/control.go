@@ -6,132 +6,163 @@ import (
 	"heddle/analysis/internal/ir"
 )
 
-// control is one function's blocks, and the branches that decide whether each one runs.
+// control is a function's blocks, and the branches that each depends on.
 type control struct {
-	blockOf    []int32
-	starts     []int32
-	successors [][]int32 // the block after the last is the exit
-	guards     [][]Branch
+	blockOf []int32 // by instruction
+	blocks  []block // the last stands for leaving the function
 }
 
-func newControl(id ir.FuncID, function *ir.Function) *control {
-	c := &control{blockOf: make([]int32, len(function.Code))}
-	var ends []int
-	function.Liveness().Blocks(func(start, end int, _, _ []ir.Operand) {
-		for pc := start; pc < end; pc++ {
-			c.blockOf[pc] = int32(len(c.starts))
-		}
-		c.starts, ends = append(c.starts, int32(start)), append(ends, end-1)
-	})
-	exit := int32(len(ends))
-	c.successors, c.guards = make([][]int32, exit+1), make([][]Branch, exit+1)
-	for block, last := range ends {
-		for _, pc := range function.Successors(last) {
-			c.successors[block] = append(c.successors[block], c.blockOf[pc])
-		}
-	}
-	after := c.postDominators()
-	guard := func(branch Branch, from, until int32) {
-		for block := from; block != until && block != exit; block = after[block] {
-			c.guards[block] = append(c.guards[block], branch)
-		}
-	}
-	guard(Entry(id), 0, exit)
-	for block, last := range ends {
-		for arm, pc := range arms(function, &function.Code[last]) {
-			guard(Branch{Point{id, int32(last)}, int32(arm)}, c.blockOf[pc], after[block])
-		}
-	}
-	for block := range c.guards {
-		if len(c.guards[block]) == 0 {
-			c.guards[block] = []Branch{Entry(id)}
-		}
-	}
-	return c
+type block struct {
+	last       int32 // instruction
+	next, prev []int32
+	guards     []Branch
+	cyclic     bool
 }
 
-func arms(function *ir.Function, in *ir.Instr) []int32 {
-	switch in.Op {
+// arms returns where each arm of an instruction leads, if it is a branch.
+func arms(f *ir.Function, pc int32) []int32 {
+	switch in := &f.Code[pc]; in.Op {
 	case ir.Branch:
 		ifTrue, ifFalse := in.Targets()
 		return []int32{ifTrue, ifFalse}
 	case ir.Switch:
-		return append(slices.Clone(function.Switches[in.Imm].Targets), function.Switches[in.Imm].Default)
+		return append(slices.Clone(f.Switches[in.Imm].Targets), f.Switches[in.Imm].Default)
 	default:
 		return nil
 	}
 }
 
-// postDominators returns each block's nearest one, by iterating to a fixed point. The last block of
-// a loop that never ends counts as a way out.
-func (c *control) postDominators() []int32 {
-	exit := int32(len(c.starts))
-	forward, backward := slices.Clone(c.successors), make([][]int32, exit+1)
-	for block, successors := range forward {
-		for _, next := range successors {
-			backward[next] = append(backward[next], int32(block))
-		}
-	}
-	rank := make([]int, exit+1) // in postorder of the reversed graph, from 1
-	var order []int32
-	leave := func(root int32) {
-		forward[root] = append(slices.Clone(forward[root]), exit)
-		rank[root] = -1
-		for stack := []int32{root}; len(stack) > 0; {
-			top := stack[len(stack)-1]
-			if i := slices.IndexFunc(backward[top], func(block int32) bool { return rank[block] == 0 }); i >= 0 {
-				rank[backward[top][i]], stack = -1, append(stack, backward[top][i])
-			} else {
-				stack, order = stack[:len(stack)-1], append(order, top)
-				rank[top] = len(order)
-			}
-		}
-	}
-	for _, onlyReturns := range []bool{true, false} {
-		for block := exit - 1; block >= 0; block-- {
-			if rank[block] == 0 && (!onlyReturns || len(forward[block]) == 0) {
-				leave(block)
-			}
-		}
-	}
-	rank[exit] = len(order) + 1
+func entryOf(id ir.FuncID) Branch { return Branch{Point: Point{id, -1}} }
 
-	after := slices.Repeat([]int32{-1}, int(exit)+1)
+func newControl(id ir.FuncID, f *ir.Function) *control {
+	c := &control{blockOf: make([]int32, len(f.Code))}
+	f.Liveness().Blocks(func(start, end int, _, _ []ir.Operand) {
+		for pc := start; pc < end; pc++ {
+			c.blockOf[pc] = int32(len(c.blocks))
+		}
+		c.blocks = append(c.blocks, block{last: int32(end - 1)})
+	})
+	exit := int32(len(c.blocks))
+	c.blocks = append(c.blocks, block{})
+	for b := range exit {
+		successors := f.Successors(int(c.blocks[b].last))
+		for _, pc := range successors {
+			c.link(b, c.blockOf[pc])
+		}
+		if len(successors) == 0 {
+			c.link(b, exit)
+		}
+	}
+	c.findCycles()
+	after := c.postDominators()
+	depend := func(guard Branch, from, until int32) {
+		for b := from; b != until && b != exit; b = after[b] {
+			c.blocks[b].guards = append(c.blocks[b].guards, guard)
+		}
+	}
+	depend(entryOf(id), 0, exit)
+	for b := range exit {
+		pc := c.blocks[b].last
+		for arm, target := range arms(f, pc) {
+			depend(Branch{Point{id, pc}, int32(arm)}, c.blockOf[target], after[b])
+		}
+	}
+	for b := range exit {
+		if len(c.blocks[b].guards) == 0 {
+			c.blocks[b].guards = []Branch{entryOf(id)}
+		}
+	}
+	return c
+}
+
+func (c *control) link(from, to int32) {
+	c.blocks[from].next = append(c.blocks[from].next, to)
+	c.blocks[to].prev = append(c.blocks[to].prev, from)
+}
+
+func (c *control) at(pc int32) *block { return &c.blocks[c.blockOf[pc]] }
+
+// postOrder lists the unseen blocks that can be reached from root, each after those it leads to.
+func (c *control) postOrder(root int32, seen []bool, edges func(*block) []int32) (order []int32) {
+	type frame struct{ block, edge int32 }
+	if seen[root] {
+		return nil
+	}
+	seen[root] = true
+	for stack := []frame{{root, 0}}; len(stack) > 0; {
+		top := &stack[len(stack)-1]
+		if out := edges(&c.blocks[top.block]); int(top.edge) == len(out) {
+			order, stack = append(order, top.block), stack[:len(stack)-1]
+		} else if to := out[top.edge]; seen[to] {
+			top.edge++
+		} else {
+			seen[to] = true
+			stack = append(stack, frame{to, 0})
+		}
+	}
+	return order
+}
+
+func forwards(b *block) []int32  { return b.next }
+func backwards(b *block) []int32 { return b.prev }
+
+// findCycles is Kosaraju's algorithm.
+func (c *control) findCycles() {
+	seen := make([]bool, len(c.blocks))
+	var order []int32
+	for b := range c.blocks {
+		order = append(order, c.postOrder(int32(b), seen, forwards)...)
+	}
+	clear(seen)
+	for _, root := range slices.Backward(order) {
+		component := c.postOrder(root, seen, backwards)
+		for _, b := range component {
+			c.blocks[b].cyclic = len(component) > 1 || slices.Contains(c.blocks[b].next, b)
+		}
+	}
+}
+
+// postDominators returns each block's immediate one, by "A Simple, Fast Dominance Algorithm". It
+// first gives each endless loop a way out, from each block that jumps back.
+func (c *control) postDominators() []int32 {
+	exit := int32(len(c.blocks) - 1)
+	seen := make([]bool, len(c.blocks))
+	c.postOrder(exit, seen, backwards)
+	for b := range exit {
+		if !seen[b] && slices.Min(c.blocks[b].next) <= b {
+			c.link(b, exit)
+		}
+	}
+	clear(seen)
+	order := c.postOrder(exit, seen, backwards)
+	rank, after := make([]int, len(order)), slices.Repeat([]int32{-1}, len(order))
+	for i, b := range order {
+		rank[b] = i
+	}
+	meet := func(a, b int32) int32 {
+		for a != b {
+			if rank[a] > rank[b] {
+				a, b = b, a
+			}
+			a = after[a]
+		}
+		return a
+	}
 	after[exit] = exit
 	for changed := true; changed; {
 		changed = false
-		for _, block := range slices.Backward(order) {
-			nearest := int32(-1)
-			for _, next := range forward[block] {
-				if after[next] < 0 {
-					continue
+		for _, b := range slices.Backward(order[:len(order)-1]) {
+			common := int32(-1)
+			for _, next := range c.blocks[b].next {
+				if after[next] >= 0 && common >= 0 {
+					common = meet(common, next)
+				} else if after[next] >= 0 {
+					common = next
 				}
-				for nearest >= 0 && next != nearest {
-					if rank[next] < rank[nearest] {
-						next = after[next]
-					} else {
-						nearest = after[nearest]
-					}
-				}
-				nearest = next
 			}
-			changed = changed || after[block] != nearest
-			after[block] = nearest
+			changed = changed || after[b] != common
+			after[b] = common
 		}
 	}
 	return after
-}
-
-// reaches reports whether control can go from one instruction to another.
-func (c *control) reaches(from, to int32) bool {
-	if c.blockOf[from] == c.blockOf[to] && from < to {
-		return true
-	}
-	visited := make([]bool, len(c.successors))
-	for pending := slices.Clone(c.successors[c.blockOf[from]]); len(pending) > 0; pending = pending[1:] {
-		if block := pending[0]; !visited[block] {
-			visited[block], pending = true, append(pending, c.successors[block]...)
-		}
-	}
-	return visited[c.blockOf[to]]
 }

@@ -2,65 +2,150 @@ package flow
 
 import "heddle/analysis/internal/ir"
 
-// MarkPrivate sets Private on each local whose address stays in the registers of its own call and
-// of the calls below it. For a function with no code, keeps says whether it holds on to an argument.
-func MarkPrivate(program *ir.Program, keeps func(function string, arg int) bool) {
-	v := newValues(program)
-	derivedFrom := map[node][]node{}
-	derive := func(from, to node) { derivedFrom[to] = append(derivedFrom[to], from) }
-	var escaping []node
-	addresses := map[*ir.Local][]node{}
-	for id := range program.Functions {
-		v.walk(ir.FuncID(id), func(in instruction) {
-			for _, from := range in.carried() {
-				derive(from, in.dst)
-			}
-			switch in.Op {
-			case ir.Alloca:
-				local := &program.Functions[id].Locals[in.Imm]
-				addresses[local] = append(addresses[local], in.dst)
-			case ir.Store, ir.Update, ir.CompareSwap:
-				escaping = append(escaping, in.b, in.c)
-			case ir.Return:
-				escaping = append(escaping, in.a, in.b, in.c)
-			case ir.Call:
-				escaping = append(escaping, v.passArguments(in, keeps, derive)...)
-			default:
-			}
-		}, derive)
+// MarkPrivate sets Local.Private on each in-memory local whose address can neither reach another
+// thread nor outlive its frame.
+//
+// For a function with no code, keeps says whether it may retain an argument, store it in memory or
+// pass it to a callback. Any pointer that such a function returns may derive from any argument.
+func MarkPrivate(p *ir.Program, keeps func(function string, arg int) bool) {
+	e := &escapes{keeps: keeps}
+	for id := range p.Functions {
+		f := rename(&p.Functions[id])
+		e.functions = append(e.functions, f)
+		e.values = append(e.values, make([]value, max(f.Registers, len(f.Params))))
 	}
-	escapes := make([]bool, v.count)
-	for len(escaping) > 0 {
-		last := escaping[len(escaping)-1]
-		escaping = escaping[:len(escaping)-1]
-		if !escapes[last] {
-			escapes[last], escaping = true, append(escaping, derivedFrom[last]...)
+	for id, f := range e.functions {
+		for pc := range f.Code {
+			e.scan(ir.FuncID(id), &f.Code[pc])
 		}
 	}
-	for local, nodes := range addresses {
-		local.Private = true
-		for _, address := range nodes {
-			local.Private = local.Private && !escapes[address]
+	e.propagate()
+	for id, f := range e.functions {
+		exposed := map[int64]bool{}
+		scoped := false // whether a variable-length array can die before the frame does
+		for _, in := range f.Code {
+			scoped = scoped || in.Op == ir.StackRestore
+		}
+		for _, in := range f.Code {
+			if in.Op == ir.Alloca && (e.values[id][in.Dst].fate != 0 || scoped && in.A.IsRegister()) {
+				exposed[in.Imm] = true
+			}
+		}
+		for i := range f.Locals {
+			local := &p.Functions[id].Locals[i]
+			local.Private = local.InMemory && !exposed[int64(i)]
 		}
 	}
 }
 
-// passArguments follows a call's arguments into its callee, and returns those that escape outright.
-func (v *values) passArguments(in instruction, keeps func(string, int) bool, derive func(from, to node)) (escaping []node) {
-	if in.call.Callee == ir.Indirect {
-		return in.args
+// fate is the set of things that may happen to a value, or to one derived from it.
+type fate uint8
+
+const (
+	leaked fate = 1 << iota
+	returned
+)
+
+type value struct {
+	fate    fate
+	sources []*value  // the values of the same function that it derives from
+	passes  []passing // for a parameter
+}
+
+// passing is an argument of a call, with that call's results.
+type passing struct {
+	argument *value
+	results  []*value
+}
+
+// escapes spreads fates backwards from uses to definitions. Each value changes at most twice.
+type escapes struct {
+	keeps     func(string, int) bool
+	functions []*ir.Function
+	values    [][]value
+	changed   []*value
+}
+
+func (e *escapes) doom(v *value, f fate) {
+	if v != nil && f&^v.fate != 0 {
+		v.fate |= f
+		e.changed = append(e.changed, v)
 	}
-	callee := &v.program.Functions[in.call.Callee]
-	for i, arg := range in.args {
-		switch defined := len(callee.Code) > 0; {
-		case defined && i < len(callee.Params):
-			derive(arg, v.parameter(in.call.Callee, i))
-		case defined && in.call.Args[i].ByValue > 0:
-		case defined || keeps(callee.Name, i):
-			escaping = append(escaping, arg)
-		case len(in.call.Results) > 0 && in.call.Results[0].Class == ir.Pointer: // as strchr does
-			derive(arg, in.dst)
+}
+
+func (e *escapes) derive(result, source *value) {
+	if result != nil && source != nil {
+		result.sources = append(result.sources, source)
+		e.doom(source, result.fate)
+	}
+}
+
+func (e *escapes) at(id ir.FuncID, o ir.Operand) *value {
+	if !o.IsRegister() {
+		return nil
+	}
+	return &e.values[id][o]
+}
+
+func (e *escapes) scan(id ir.FuncID, in *ir.Instr) {
+	switch in.Op {
+	case ir.Store, ir.Update, ir.Fill:
+		e.doom(e.at(id, in.B), leaked)
+	case ir.CompareSwap:
+		e.doom(e.at(id, in.C), leaked)
+	case ir.Return:
+		for _, result := range [...]ir.Operand{in.A, in.B, in.C} {
+			e.doom(e.at(id, result), returned)
+		}
+	case ir.Call:
+		e.scanCall(id, &e.functions[id].Calls[in.Imm])
+	default:
+		for _, source := range carried(in) {
+			e.derive(e.at(id, in.Dst), e.at(id, source))
 		}
 	}
-	return escaping
+}
+
+func (e *escapes) scanCall(id ir.FuncID, call *ir.CallSite) {
+	var results []*value
+	for _, result := range call.Results {
+		results = append(results, e.at(id, result.Register))
+	}
+	for i, arg := range call.Args {
+		argument := e.at(id, arg.Value)
+		if call.Callee == ir.Indirect {
+			e.doom(argument, leaked)
+			continue
+		}
+		switch callee := e.functions[call.Callee]; {
+		case len(callee.Code) == 0 && !e.keeps(callee.Name, i):
+			for j, result := range call.Results {
+				if result.Class == ir.Pointer {
+					e.derive(results[j], argument)
+				}
+			}
+		case len(callee.Code) > 0 && i < len(callee.Params):
+			parameter := &e.values[call.Callee][i]
+			parameter.passes = append(parameter.passes, passing{argument, results})
+		default:
+			e.doom(argument, leaked)
+		}
+	}
+}
+
+func (e *escapes) propagate() {
+	for next := 0; next < len(e.changed); next++ {
+		v := e.changed[next]
+		for _, source := range v.sources {
+			e.doom(source, v.fate)
+		}
+		for _, pass := range v.passes {
+			e.doom(pass.argument, v.fate&leaked)
+			if v.fate&returned != 0 {
+				for _, result := range pass.results {
+					e.derive(result, pass.argument)
+				}
+			}
+		}
+	}
 }

@@ -1,0 +1,170 @@
+// Package flow finds static facts about a program: which locals stay private, what pointers may
+// point to, which memory threads share, and which branches guard the accesses to it.
+//
+// The escort branch pairs are STEM's. Unlike STEM, a function's entry counts as a branch, so that
+// accesses outside any condition have a guard too. The facts over-approximate executions in which
+// pointers stay inside the arrays that they point into.
+package flow
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"heddle/analysis/internal/ir"
+)
+
+// Point is an instruction or, with PC -1, a function's entry.
+type Point struct {
+	Function ir.FuncID
+	PC       int32
+}
+
+func (p Point) compare(other Point) int {
+	return cmp.Or(cmp.Compare(p.Function, other.Function), cmp.Compare(p.PC, other.PC))
+}
+
+// Branch is one way out of a point. The Arm of an ir.Branch is 0 for true and 1 for false. That of
+// an ir.Switch is an index in its Targets, or their number for the default. That of an entry is 0.
+type Branch struct {
+	Point
+	Arm int32
+}
+
+func (b Branch) compare(other Branch) int {
+	return cmp.Or(b.Point.compare(other.Point), cmp.Compare(b.Arm, other.Arm))
+}
+
+// Access is an instruction that may touch shared memory. A call into the library is one access.
+type Access struct {
+	Point
+	Reads, Writes bool
+}
+
+// Facts is the result of Analyze. It is safe for concurrent use, and callers must not change the
+// slices that it returns.
+type Facts struct {
+	program  *ir.Program
+	controls []func() *control
+	shared   [][]*location // by object
+	escorts  []Escort
+	nested   map[Branch][]Branch
+	complete bool
+
+	mutex      sync.Mutex
+	leads      map[Branch][]Branch
+	leadsCount int
+}
+
+// Analyze examines what main, the constructors and the destructors can run.
+func Analyze(ctx context.Context, p *ir.Program) *Facts {
+	f := &Facts{program: p, nested: map[Branch][]Branch{}, leads: map[Branch][]Branch{}}
+	for id := range p.Functions {
+		f.controls = append(f.controls, sync.OnceValue(func() *control { return newControl(ir.FuncID(id), &p.Functions[id]) }))
+	}
+	a := newPointsTo(p)
+	solved := a.solve(ctx)
+	for _, b := range a.bodies {
+		if b != nil && len(b.Code) > 0 {
+			b.control = f.controls[b.id]()
+			f.nest(b)
+		}
+	}
+	a.assignThreads()
+	shared, collected := a.sharedLocations()
+	f.shared = shared
+	f.complete = f.findEscorts(ctx) && solved && collected
+	return f
+}
+
+// nest notes the branches and entries that lie directly under each branch of a function.
+func (f *Facts) nest(b *body) {
+	under := func(pc int32, inner Branch) {
+		for _, guard := range b.control.at(pc).guards {
+			f.nested[guard] = append(f.nested[guard], inner)
+		}
+	}
+	for pc := range int32(len(b.Code)) {
+		for arm := range arms(b.Function, pc) {
+			under(pc, Branch{Point{b.id, pc}, int32(arm)})
+		}
+	}
+	for _, c := range b.calls {
+		under(c.pc, entryOf(c.callee.id))
+	}
+}
+
+// Complete reports whether the analysis ran to its end. If it was cancelled or reached a limit, then
+// accesses, pairs, escorts and leads may be missing, and nothing may be proved from their absence.
+func (f *Facts) Complete() bool { return f.complete }
+
+// Escorts returns the escort branch pairs, in the order of the code. Each names at most 16 variables.
+func (f *Facts) Escorts() []Escort { return f.escorts }
+
+// Guards returns the branches that an instruction is directly control-dependent on. The function's
+// entry is one of them if the instruction runs whenever the function does.
+func (f *Facts) Guards(access Point) []Branch {
+	if access.PC < 0 || len(f.program.Functions[access.Function].Code) == 0 {
+		return []Branch{entryOf(access.Function)}
+	}
+	return f.controls[access.Function]().at(access.PC).guards
+}
+
+// Leads returns b, the branches nested under it, and those of the functions called or spawned there.
+func (f *Facts) Leads(b Branch) []Branch {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if found, ok := f.leads[b]; ok {
+		return found
+	}
+	found, seen := []Branch{b}, map[Branch]bool{b: true}
+	for next := 0; next < len(found); next++ {
+		for _, inner := range f.nested[found[next]] {
+			if !seen[inner] {
+				seen[inner] = true
+				found = append(found, inner)
+			}
+		}
+	}
+	if f.leadsCount += len(found); f.leadsCount > maxEntries {
+		clear(f.leads)
+		f.leadsCount = len(found)
+	}
+	f.leads[b] = found
+	return found
+}
+
+// Accesses returns the instructions that may touch memory that two threads can, in the order of the code.
+func (f *Facts) Accesses() []Access {
+	found := map[Point]Access{}
+	for _, l := range slices.Concat(f.shared...) {
+		for direction, accesses := range l.accesses {
+			for _, x := range accesses {
+				before := found[x.point()]
+				found[x.point()] = Access{x.point(), before.Reads || direction == reading, before.Writes || direction == writing}
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b Access) int { return a.compare(b.Point) })
+}
+
+// Describe returns where a branch is, and its arm: "true", "false", "entry", "default" or "case N".
+func (f *Facts) Describe(b Branch) (site ir.SiteID, arm string) {
+	function := &f.program.Functions[b.Function]
+	if b.PC < 0 {
+		return function.Site, "entry"
+	}
+	in := &function.Code[b.PC]
+	if in.Op != ir.Switch {
+		return in.Site, fmt.Sprint(b.Arm == 0)
+	}
+	values := function.Switches[in.Imm].Values
+	if int(b.Arm) >= len(values) {
+		return in.Site, "default"
+	}
+	unused := 64 - cmp.Or(in.Width, 64)
+	return in.Site, fmt.Sprint("case ", int64(values[b.Arm])<<unused>>unused)
+}

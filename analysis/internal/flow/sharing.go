@@ -1,0 +1,183 @@
+package flow
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// threadID says which threads run a function. A positive one is the single thread whose routine is
+// the function numbered one less.
+type threadID int32
+
+const (
+	noThread    threadID = 0
+	mainThread  threadID = -1
+	manyThreads threadID = -2
+)
+
+func (t threadID) join(other threadID) threadID {
+	if t == noThread || other == noThread || t == other {
+		return cmp.Or(t, other)
+	}
+	return manyThreads
+}
+
+// assignThreads works out how often each function runs, and in which threads.
+func (a *pointsTo) assignThreads() {
+	type count struct{ from, edge int }
+	var changed []*body
+	counted := map[count]int{}
+	update := func(b *body, edge count, runs int, thread threadID) {
+		total := min(2, b.runs+runs-counted[edge])
+		counted[edge] = runs
+		if thread = b.thread.join(thread); total != b.runs || thread != b.thread {
+			b.runs, b.thread = total, thread
+			changed = append(changed, b)
+		}
+	}
+	for i, id := range a.roots {
+		update(a.bodies[id], count{-1, i}, 1, mainThread)
+	}
+	for next := 0; next < len(changed); next++ {
+		b := changed[next]
+		for i, c := range b.calls {
+			runs, thread := b.runs, b.thread
+			if c.kind == callback || b.control.at(c.pc).cyclic {
+				runs = 2
+			}
+			if c.kind == spawnCall && runs == 1 {
+				thread = threadID(c.callee.id + 1)
+				if c.callee.runs > counted[count{int(b.id), i}] {
+					thread = manyThreads
+				}
+			} else if c.kind != plainCall {
+				thread = manyThreads
+			}
+			update(c.callee, count{int(b.id), i}, runs, thread)
+		}
+	}
+}
+
+// access is an instruction of the user's code.
+type access struct {
+	body *body
+	pc   int32
+}
+
+func (x access) point() Point { return Point{x.body.id, x.pc} }
+
+// location is a region, and the instructions that may touch it.
+type location struct {
+	region
+	accesses [2][]access // reading and writing
+	threads  threadID
+}
+
+// collector groups the accesses to escaped objects by region.
+type collector struct {
+	*pointsTo
+	locations map[region]*location
+	effects   map[*body]*effects
+	entries   int
+}
+
+// effects is what a call into the library may do, whoever makes it.
+type effects struct {
+	touched map[*object][2]bool
+	own     *node // the library's objects among those
+}
+
+func (c *collector) note(at access, r region, directions [2]bool) {
+	if !r.escaped || r.function >= 0 || r.global != nil && r.global.ReadOnly || c.entries > maxEntries {
+		return
+	}
+	l := c.locations[r]
+	if l == nil {
+		l = &location{region: r}
+		c.locations[r] = l
+	}
+	l.threads = l.threads.join(at.body.thread)
+	for direction, does := range directions {
+		if does {
+			l.accesses[direction] = append(l.accesses[direction], at)
+			c.entries++
+		}
+	}
+}
+
+func (c *collector) effectsOf(entry *body) *effects {
+	if e := c.effects[entry]; e != nil {
+		return e
+	}
+	e := &effects{map[*object][2]bool{}, c.node()}
+	c.effects[entry] = e
+	seen := map[*body]bool{entry: true}
+	for found := []*body{entry}; len(found) > 0; found = found[1:] {
+		for _, t := range found[0].touches {
+			c.each(t.address, func(p place) {
+				before := e.touched[p.object]
+				e.touched[p.object] = [2]bool{before[reading] || t.reads, before[writing] || t.writes}
+				if p.library {
+					c.add(e.own, p.anywhere())
+				}
+			})
+		}
+		for _, next := range found[0].calls {
+			if next.callee.Library && !seen[next.callee] {
+				seen[next.callee] = true
+				found = append(found, next.callee)
+			}
+		}
+	}
+	return e
+}
+
+func (c *collector) collect(b *body) {
+	for _, t := range b.touches {
+		c.each(t.address, func(p place) { c.note(access{b, t.pc}, p.sized(t.size), [2]bool{t.reads, t.writes}) })
+	}
+	// The library's accesses belong to the call that entered it, as far as its arguments lead to them.
+	for _, entered := range b.calls {
+		if !entered.callee.Library {
+			continue
+		}
+		e := c.effectsOf(entered.callee)
+		c.reach(append([]*node{e.own}, entered.args...), func(o *object) bool {
+			directions, touched := e.touched[o]
+			if touched {
+				c.note(access{b, entered.pc}, o.anywhere().sized(1), directions)
+			}
+			return directions[reading]
+		})
+	}
+}
+
+// sharedLocations returns, for each object, the locations with a byte that two threads can touch.
+// It also reports whether it stayed within its limit.
+func (a *pointsTo) sharedLocations() ([][]*location, bool) {
+	a.reach([]*node{a.published}, func(o *object) bool {
+		o.escaped = true
+		return true
+	})
+	c := &collector{pointsTo: a, locations: map[region]*location{}, effects: map[*body]*effects{}}
+	for _, b := range a.bodies {
+		if b != nil && !b.Library {
+			c.collect(b)
+		}
+	}
+	byObject := make([][]*location, a.objects+1)
+	for _, l := range slices.SortedFunc(maps.Values(c.locations), func(a, b *location) int {
+		return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.last, b.last), cmp.Compare(a.stride, b.stride), cmp.Compare(a.size, b.size))
+	}) {
+		byObject[l.id] = append(byObject[l.id], l)
+	}
+	for id, all := range byObject {
+		byObject[id] = slices.DeleteFunc(slices.Clone(all), func(l *location) bool {
+			return !slices.ContainsFunc(all, func(other *location) bool {
+				return l.threads.join(other.threads) == manyThreads && l.overlaps(other.region)
+			})
+		})
+	}
+	return byObject, c.entries <= maxEntries
+}
