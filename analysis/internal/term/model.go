@@ -109,7 +109,8 @@ func (m *Model) Eval(root ID) uint64 {
 	if c := &m.cells[root]; c.epoch == m.epoch {
 		return c.value
 	}
-	pending := append(m.pending[:0], root)
+	pending := m.pending[:0]
+	pending = append(pending, root)
 	for len(pending) > 0 {
 		waiting := len(pending)
 		id := pending[waiting-1]

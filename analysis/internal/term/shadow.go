@@ -22,7 +22,8 @@ func (m *Model) UndefinedBits(root ID) (mask uint64, origin ID) {
 		_, done := m.shadows[id]
 		return !done && m.table.MentionsUndefined(id)
 	}
-	pending := append(m.pending[:0], root)
+	pending := m.pending[:0]
+	pending = append(pending, root)
 	for len(pending) > 0 {
 		waiting := len(pending)
 		id := pending[waiting-1]
