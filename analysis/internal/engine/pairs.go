@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	"heddle/analysis/internal/flow"
@@ -150,17 +151,23 @@ func (w *Worker) harvestPairs(complete bool) (added int) {
 	}
 	shared := -1 // the index of this execution's witness, once it needs one
 	for i := 1; i < len(w.Accesses); i++ {
-		a := &w.Accesses[i]
-		o := w.Object(a.Object)
+		whole := w.Accesses[i]
+		a, o := &whole, w.Object(whole.Object)
 		if !HasPairs(a, o) {
 			continue
 		}
+		// How other reads have cut up the bytes is no part of a pair.
+		rival := w.rival(a)
+		for ; i+1 < len(w.Accesses) && w.Accesses[i+1].Continues && w.start(w.Accesses[i+1].Source) == w.start(a.Source); i++ {
+			a.Size += w.Accesses[i+1].Size
+			rival = cmp.Or(rival, w.rival(&w.Accesses[i+1]))
+		}
+		if rival != nil {
+			w.markContended(a, o)
+			w.markContended(rival, o)
+		}
 		source := &w.Accesses[a.Source]
 		paired := a.Kind&machine.Reads != 0 && source.Role == machine.Data && (a.Source != 0 || HasFirstValue(o))
-		if before := &w.Accesses[a.Previous]; a.Previous != 0 && before.Thread != a.Thread && before.Role == machine.Data {
-			w.markContended(a, o)
-			w.markContended(before, o)
-		}
 		if !paired {
 			continue
 		}
@@ -172,6 +179,26 @@ func (w *Worker) harvestPairs(complete bool) (added int) {
 		added += w.addPair(cached, a, o, &shared)
 	}
 	return added
+}
+
+// start returns the first of an instruction's accesses.
+func (w *Worker) start(access int32) int32 {
+	for w.Accesses[access].Continues {
+		access--
+	}
+	return access
+}
+
+// rival returns the previous access to the same data if another thread made it, or else nil.
+func (w *Worker) rival(a *machine.Access) *machine.Access {
+	previous := a.Previous
+	for w.Accesses[previous].Role == machine.Futile {
+		previous = w.Accesses[previous].Previous
+	}
+	if before := &w.Accesses[previous]; previous != 0 && before.Thread != a.Thread && before.Role == machine.Data {
+		return before
+	}
+	return nil
 }
 
 func (w *Worker) flowOf(a *machine.Access) Flow {

@@ -32,13 +32,14 @@ const (
 // Access is a read or a write of shared bytes that all have the same history. An instruction whose
 // bytes differ in that logs several.
 type Access struct {
-	Kind   AccessKind
-	Role   Role
-	Order  ir.Ordering
-	Alone  bool  // every other thread had been joined, so it is ordered against all other steps
-	Thread int32 // its Number
-	Step   int32
-	Site   ir.SiteID
+	Kind      AccessKind
+	Role      Role
+	Order     ir.Ordering
+	Alone     bool  // every other thread had been joined, so it is ordered against all other steps
+	Continues bool  // the access before it, as the next bytes of the same instruction
+	Thread    int32 // its Number
+	Step      int32
+	Site      ir.SiteID
 
 	// Function and PC are the instruction or, inside the library, the call that led there.
 	Function ir.FuncID
@@ -80,6 +81,7 @@ func (m *Machine) record(o *Object, offset, size uint32, a *Access) {
 			latest[to] = index
 		}
 		part := m.appendAccess(a, o, offset+from, to-from, previous)
+		part.Continues = from > 0
 		if part.Size != size && a.Valued {
 			part.Old, part.New = m.extract(a.Old, from, part.Size), m.extract(a.New, from, part.Size)
 			if a.Symbol != 0 {
