@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"heddle/analysis"
+)
+
+func (run *invocation) replayCommand() *cobra.Command {
+	out := output{allSteps: true}
+	var number uint
+	command := &cobra.Command{
+		Use:   "replay REPORT.json",
+		Short: "Run a bug's witness again, and print its steps",
+		Long: `Run a bug's witness again, and print its steps. The report, from --format json or from
+the web app, holds the sources and the options, so nothing else is needed.
+
+Exit status: 1 it met the bug again, 2 bad input or usage, 3 it did not.`,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return usageErrorf("replay needs one report")
+			}
+			report, err := readReport(args[0])
+			if err != nil {
+				return err
+			}
+			if len(report.Findings) == 0 {
+				return fmt.Errorf("%s has no bug to replay: its verdict is %s", args[0], report.Verdict)
+			}
+			if number > uint(len(report.Findings)) {
+				return fmt.Errorf("%s has no finding %d: the last is %d", args[0], number, len(report.Findings))
+			}
+			run.status, err = out.replay(command.Context(), report, int(max(number, 1))-1)
+			return err
+		},
+	}
+	command.Flags().UintVar(&number, "finding", 1, "replay finding `N`, counted from 1")
+	out.addFormatFlag(command, formatText, formatJSON)
+	out.addHTMLFlag(command)
+	return command
+}
+
+func readReport(name string) (*analysis.Report, error) {
+	content, err := readFile(name)
+	if err != nil {
+		return nil, err
+	}
+	const advice = "make one with 'heddle check --format json'"
+	report := new(analysis.Report)
+	if err := json.Unmarshal(content, report); err != nil {
+		return nil, fmt.Errorf("%s is not a report (%w); %s", name, err, advice)
+	}
+	switch {
+	case report.Format == 0 || len(report.Sources) == 0:
+		return nil, fmt.Errorf("%s is not a report; %s", name, advice)
+	case report.Format > analysis.ReportFormat:
+		return nil, fmt.Errorf("%s has format %d, which needs a newer Heddle", name, report.Format)
+	}
+	return report, nil
+}
+
+func (o *output) replay(ctx context.Context, report *analysis.Report, index int) (status int, err error) {
+	met, err := analysis.Reproduces(ctx, report, &report.Findings[index])
+	if err != nil || !met {
+		return exitUnknown, err
+	}
+	fmt.Println("the witness meets the bug again")
+	return exitBug, nil
+}

@@ -1,0 +1,159 @@
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/analysis"
+)
+
+// How much of a long list is printed, unless Options.AllSteps.
+const (
+	maxNotes       = 6
+	maxInputs      = 12
+	maxOutputLines = 6
+)
+
+// Finding prints a bug: what failed and where, the inputs, why, and the schedule.
+func (p *Printer) Finding(finding *analysis.Finding, trace *analysis.Trace) {
+	p.headline(finding)
+	notes := head(p, finding.Notes, maxNotes)
+	for _, note := range notes {
+		p.diagnostic(note.At, cyan.f("note: "), span{plain, note.Message})
+	}
+	p.leftOut(len(finding.Notes)-len(notes), "more note")
+	p.inputs(trace, lineNamer{finding.At.File})
+	if finding.Explanation != nil {
+		p.heading("Why it failed", "")
+		p.paragraph(finding.Explanation.Sentence)
+	}
+	p.schedule(finding, trace)
+	p.programOutput(trace)
+	p.line()
+}
+
+func (p *Printer) headline(finding *analysis.Finding) {
+	p.diagnostic(finding.At, red.f("error: "), bold.f("%s [%s]", finding.Message, finding.Kind))
+}
+
+func (p *Printer) heading(title, remark string) {
+	p.line()
+	p.line(span{bold, title}, span{plain, remark + ":"})
+}
+
+func head[T any](p *Printer, items []T, limit int) []T {
+	if p.AllSteps || len(items) <= limit+1 {
+		return items
+	}
+	return items[:limit]
+}
+
+func (p *Printer) leftOut(n int, noun string) {
+	if n > 0 {
+		p.line(faint.f("  … %s", count(n, noun)))
+	}
+}
+
+// inputs leaves out the library's choices, which the schedule shows where they are made.
+func (p *Printer) inputs(trace *analysis.Trace, lines lineNamer) {
+	inputs := slices.DeleteFunc(slices.Clone(trace.Inputs), func(input analysis.TraceInput) bool { return input.Kind == "choice" })
+	if len(inputs) == 0 {
+		return
+	}
+	p.heading("Inputs", "")
+	shown := head(p, inputs, maxInputs)
+	for _, input := range shown {
+		origin := threadName(input.Thread)
+		if input.Line > 0 {
+			origin += ", line " + lines.name(input.File, input.Line)
+		}
+		if input.Kind == "uninitialized" {
+			origin = "uninitialized; " + origin
+		}
+		p.line(plain.f("  %s = ", input.Name), span{bold, input.Text}, faint.f("  (%s)", origin))
+	}
+	p.leftOut(len(inputs)-len(shown), "more input")
+}
+
+func (p *Printer) programOutput(trace *analysis.Trace) {
+	var output strings.Builder
+	for i := range trace.Steps {
+		output.WriteString(trace.Steps[i].Output)
+	}
+	if output.Len() == 0 {
+		return
+	}
+	p.heading("Output", "")
+	lines := strings.Split(strings.TrimSuffix(lineEnds.Replace(output.String()), "\n"), "\n")
+	earlier := len(lines) - len(head(p, lines, maxOutputLines))
+	p.leftOut(earlier, "earlier line")
+	for _, line := range lines[earlier:] {
+		if !p.AllSteps {
+			line = clip(line, p.Width-2)
+		}
+		p.line(span{plain, "  " + line})
+	}
+}
+
+// Verdict prints the warnings, and the answer with what it rests on.
+func (p *Printer) Verdict() {
+	report := p.report
+	p.warnings()
+	switch report.Verdict {
+	case analysis.Bug:
+		p.line(red.f("bug: "), plain.f("%s found ", count(len(report.Findings), "bug")), p.effort())
+		if report.Stopped != analysis.StoppedBug && report.Stopped != analysis.StoppedFinished {
+			p.paragraph(fmt.Sprintf("The search was cut short (%s), so there may be more.", report.Stopped))
+		}
+	case analysis.Safe:
+		p.line(green.f("safe: "), plain.f("no input or schedule fails "), p.effort())
+		checks := report.Options.Checks
+		if len(checks) == 0 {
+			checks = analysis.DefaultChecks
+		}
+		p.paragraph("Checked: " + strings.Join(checks, ", ") + ".")
+		p.assumptions()
+	default:
+		p.line(yellow.f("unknown: "), plain.f("no bug found, but not everything was searched "), p.effort())
+		p.paragraph(report.Reason)
+	}
+}
+
+// NotReplayed says that a witness did not lead to its finding.
+func (p *Printer) NotReplayed(finding *analysis.Finding, trace *analysis.Trace) {
+	p.diagnostic(finding.At, magenta.f("warning: "), bold.f("the witness did not meet this bug again: %s", finding.Message))
+	if trace.Note != "" {
+		p.paragraph(trace.Note)
+	}
+	p.schedule(finding, trace)
+	p.programOutput(trace)
+}
+
+func (p *Printer) warnings() {
+	for _, warning := range p.report.Warnings {
+		p.line(magenta.f("warning: "), span{plain, warning})
+	}
+}
+
+func (p *Printer) assumptions() {
+	if len(p.report.Assumptions) > 0 {
+		p.paragraph("Assuming: " + strings.Join(p.report.Assumptions, "; ") + ".")
+	}
+}
+
+func (p *Printer) effort() span {
+	stats := p.report.Stats
+	if stats.Executions == 0 {
+		return faint.f("(%.2f s)", stats.Seconds)
+	}
+	return faint.f("(%s, %.2f s)", count(stats.Executions, "execution"), stats.Seconds)
+}
+
+// threadName is what findings and explanations call a thread.
+func threadName(number int) string {
+	if number == 0 {
+		return "main"
+	}
+	return fmt.Sprintf("thread %d", number)
+}

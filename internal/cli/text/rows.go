@@ -1,0 +1,130 @@
+package text
+
+import (
+	"cmp"
+	"slices"
+
+	"heddle/analysis"
+)
+
+// A folded schedule has at most this many rows, and one of at most shortSchedule is not folded.
+const (
+	maxRows       = 18
+	shortSchedule = 10
+)
+
+// row is one thread's consecutive steps on one source line.
+type row struct {
+	thread, site int
+	steps        []analysis.TraceStep
+	gaveWay      bool // the next row is another thread's
+	preempted    bool
+	failed       bool
+	named        bool // the explanation speaks of it
+	rank         rank
+	shown        bool
+}
+
+// rank is how much a row matters to the failure.
+type rank int
+
+const (
+	private rank = iota
+	visible
+	causal // the failure depends on it
+	turning
+	essential
+)
+
+// rowsOf returns a trace's rows, and which row each step is in.
+func rowsOf(trace *analysis.Trace) (rows []row, rowOf []int) {
+	rowOf = make([]int, len(trace.Steps))
+	first := 0
+	for i := range trace.Steps {
+		step, last := &trace.Steps[i], len(rows)-1
+		if last >= 0 && rows[last].thread != step.Thread {
+			rows[last].gaveWay, rows[last].preempted = true, step.Switch == analysis.SwitchPreempted
+		}
+		if last < 0 || rows[last].gaveWay || rows[last].site != step.Site {
+			rows, first, last = append(rows, row{thread: step.Thread, site: step.Site}), i, last+1
+		}
+		rows[last].steps, rowOf[i] = trace.Steps[first:i+1], last
+		if !step.Private {
+			rows[last].rank = visible
+		}
+	}
+	return rows, rowOf
+}
+
+// rankRows finds what a reader needs: the failure, the events that the explanation names, the
+// preemptions, and the chain of writes and locks that leads to them.
+func rankRows(rows []row, rowOf []int, trace *analysis.Trace, explanation *analysis.Explanation) {
+	raise := func(step int, to rank) {
+		if step >= 0 && step < len(rowOf) {
+			rows[rowOf[step]].rank = max(rows[rowOf[step]].rank, to)
+		}
+	}
+	if failure := trace.Failure; failure != nil && failure.Step >= 0 && failure.Step < len(rowOf) {
+		raise(failure.Step, essential)
+		rows[rowOf[failure.Step]].failed = len(failure.Waits) == 0
+		for _, access := range failure.Race {
+			raise(access.Step, essential)
+		}
+		for _, hold := range trace.Holds {
+			if hold.To < 0 && len(failure.Waits) > 0 {
+				raise(hold.From, turning)
+			}
+		}
+	}
+	for _, input := range trace.Inputs {
+		raise(input.Step, causal)
+	}
+	for i := range trace.Steps {
+		step := &trace.Steps[i]
+		inStep := func(event int) bool { return step.Event <= event && event < step.Event+step.Events }
+		if explanation != nil && slices.ContainsFunc(explanation.FailingEvents, inStep) {
+			raise(i, essential)
+			rows[rowOf[i]].named = true
+		}
+	}
+	// A thread's last visible row in a turn says how far it got.
+	preempted := false
+	for i := len(rows) - 1; i >= 0; i-- {
+		r := &rows[i]
+		preempted = r.preempted || preempted && !r.gaveWay
+		if preempted && r.rank > private {
+			r.rank, preempted = max(r.rank, turning), false
+		}
+	}
+	for i := len(trace.Steps) - 1; i >= 0; i-- {
+		if rows[rowOf[i]].rank < causal {
+			continue
+		}
+		for _, access := range trace.Steps[i].Accesses {
+			if !access.Write {
+				raise(access.From, causal)
+			}
+		}
+	}
+}
+
+// chooseRows shows the rows of highest rank and, among equals, those that lead up to an essential one.
+func chooseRows(rows []row) {
+	var candidates []int
+	distance := make([]int, len(rows))
+	for i, since := len(rows)-1, 0; i >= 0; i-- {
+		if rows[i].rank == essential {
+			since = 0
+		}
+		if rows[i].rank > private {
+			candidates, distance[i] = append(candidates, i), since
+			since++
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b int) int {
+		return cmp.Or(cmp.Compare(rows[b].rank, rows[a].rank), cmp.Compare(distance[a], distance[b]))
+	})
+	for n, i := range candidates {
+		rows[i].shown = n < shortSchedule || n < maxRows && (rows[i].rank > visible || len(candidates) <= maxRows)
+	}
+}
