@@ -1,0 +1,87 @@
+// Package selective is SIFT, from "SIFT: A Tool for Property Directed Symbolic Execution of
+// Multithreaded Software". It hunts for bugs, and proves nothing.
+//
+// A thread runs until it blocks, except at interleaving points, where the search also tries every
+// other thread. The first step has no points. Each step infers points from the paths that it ran,
+// and splits them into the partitions that the next step explores one at a time.
+//
+// It departs from the paper in these ways:
+//   - The READ and WRITE rules already make each shared access relevant, so the other rules rank:
+//     a partition with an object that an address, a free, a target or a branch depends on goes first.
+//   - A partition's budget is a number of executions and not a time, so a search can be repeated.
+//   - Unless a partitioning is asked for, the steps use COMMON, and one more step uses ONE.
+package selective
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+
+	"heddle/analysis/internal/engine"
+)
+
+// Defaults for engine.Selective.
+const (
+	defaultSteps    = 4
+	defaultSwitches = 3
+	defaultPaths    = 100
+)
+
+type sifter struct {
+	*engine.Worker
+	engine.Selective
+	ctx     context.Context //nolint:containedctx // lives within one call of Run
+	random  *rand.Rand
+	objects inferred
+	tried   map[forkKind]int // how often each kind of fork has been taken
+	longest int              // events in an execution
+}
+
+// Run is the engine.
+func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	s := &sifter{
+		Worker: search.NewWorker(ctx, "selective"), Selective: search.Selective, ctx: ctx,
+		random: rand.New(rand.NewPCG(search.Seed, 1)), tried: map[forkKind]int{}, longest: maxSteps,
+	}
+	defer s.Close()
+	s.Selective.Steps, s.Switches = cmp.Or(s.Selective.Steps, defaultSteps), cmp.Or(s.Switches, defaultSwitches)
+	s.Paths = cmp.Or(s.Paths, defaultPaths)
+	steps := s.Selective.Steps
+	if s.Partition == "" {
+		steps++
+	}
+	partitions := []partition{{}}
+	for step := 1; step <= steps && s.working(); step++ {
+		search.SetPhase(fmt.Sprintf("exploring interleaving points, step %d of %d", step, steps))
+		for _, points := range partitions {
+			if err := s.explore(points, budget(step, len(partitions))); err != nil {
+				return engine.Outcome{}, err
+			}
+		}
+		if step < steps {
+			partitions = s.objects.split(s.modeFor(step+1, steps))
+			search.SetPoints(s.objects.describe(s.objects.split(s.modeFor(s.Selective.Steps, steps))))
+		}
+	}
+	return engine.Outcome{Shortfall: "the inferred interleaving points gave no bug, which proves nothing: try the auto engine"}, nil
+}
+
+func (s *sifter) working() bool { return s.ctx.Err() == nil && !s.OutOfMemory(0) }
+
+// modeFor returns how a step's points are split. SINGLETONS applies to the last step alone.
+func (s *sifter) modeFor(step, steps int) string {
+	switch {
+	case s.Partition == "" && step < steps:
+		return engine.Common
+	case s.Partition == "" || (s.Partition == engine.Singletons && step < steps):
+		return engine.One
+	}
+	return s.Partition
+}
+
+// budget is how many executions one partition gets. Later steps get more.
+func budget(step, partitions int) int {
+	const first, least = 200, 50
+	return max(first<<(2*min(step-1, 8))/max(partitions, 1), least)
+}
