@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"heddle/analysis/internal/clang"
+	"heddle/analysis/internal/engine"
 	"heddle/analysis/internal/machine"
 )
 
 // The values that Options allow.
 var (
-	Engines       = []string{"auto", "defuse", "prune", "random"}
+	Engines       = []string{"auto", "defuse", "selective", "prune", "random"}
 	Checks        = machine.CheckNames
 	DefaultChecks = []string{"assert", "race", "deadlock", "livelock", "memory", "uninit", "divide", "api"}
 	Reductions    = []string{"slicing", "summaries", "cutoffs", "symmetry"}
@@ -31,6 +32,8 @@ type Options struct {
 	Seed    uint64   `json:"seed,omitempty"`
 	Jobs    int      `json:"jobs,omitempty"` // workers; one for each core if 0
 
+	Selective Selective `json:"selective,omitzero"`
+
 	Timeout     time.Duration `json:"timeout_ns,omitempty"`   // DefaultTimeout if 0
 	MemoryLimit int64         `json:"memory_limit,omitempty"` // in bytes; DefaultMemoryLimit if 0
 
@@ -45,6 +48,9 @@ type Options struct {
 	// Progress, if set, is called from one goroutine at a time while the analysis runs.
 	Progress func(Progress) `json:"-"`
 }
+
+// Selective tunes the selective engine.
+type Selective = engine.Selective
 
 // The default budgets.
 const (
@@ -61,6 +67,8 @@ func (o Options) Validate() error {
 		{"engine", []string{cmp.Or(o.Engine, "auto")}, Engines},
 		{"check", o.Checks, Checks},
 		{"reduction", o.Without, Reductions},
+		{"partitioning", []string{cmp.Or(o.Selective.Partition, engine.Common)}, []string{engine.Singletons, engine.Common, engine.One}},
+		{"path order", []string{cmp.Or(o.Selective.Order, engine.Coverage)}, []string{engine.DepthFirst, engine.Coverage}},
 	} {
 		for _, name := range list.given {
 			if !slices.Contains(list.allowed, name) {
@@ -73,6 +81,8 @@ func (o Options) Validate() error {
 		return &InputError{"the timeout cannot be negative"}
 	case o.Jobs < 0:
 		return &InputError{"the number of jobs cannot be negative"}
+	case min(o.Selective.Steps, o.Selective.Switches, o.Selective.Paths) < 0:
+		return &InputError{"the selective engine's steps, switches and paths cannot be negative"}
 	case o.MemoryLimit < 0:
 		return &InputError{"the memory limit cannot be negative"}
 	case !o.HostFiles:

@@ -7,13 +7,15 @@ import (
 	"heddle/analysis/internal/engine/defuse"
 	"heddle/analysis/internal/engine/prune"
 	"heddle/analysis/internal/engine/random"
+	"heddle/analysis/internal/engine/selective"
 )
 
 var engines = map[string]engine.Engine{
-	"auto":   auto,
-	"defuse": defuse.Run,
-	"prune":  prune.Run,
-	"random": random.Run,
+	"auto":      auto,
+	"defuse":    defuse.Run,
+	"selective": selective.Run,
+	"prune":     prune.Run,
+	"random":    random.Run,
 }
 
 // auto runs every engine at once. The shares favour the provers, which can end the search either
@@ -28,5 +30,6 @@ func auto(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		{Engine: prune.Run, Share: 3},
 		{Engine: random.Run, Share: 1, Lead: quickHunt},
 		stem,
+		{Engine: selective.Run, Share: 1},
 	})
 }

@@ -41,6 +41,7 @@ type Report struct {
 	Pairs         []Pair    `json:"pairs"`
 	PairsComplete bool      `json:"pairs_complete"`
 	Escorts       []Escort  `json:"escorts,omitempty"`
+	Points        []Point   `json:"points,omitempty"`    // inferred by the selective engine
 	Witnesses     []Witness `json:"witnesses,omitempty"` // shared by Pairs and Escorts
 	Stats         Stats     `json:"stats"`
 	Sources       []Source  `json:"sources"` // with every header that is not the system's
@@ -156,6 +157,15 @@ type Escort struct {
 type Branch struct {
 	Location
 	Arm string `json:"arm"` // "true", "false", "entry", "default" or "case N"
+}
+
+// Point is an interleaving point: a place at which the selective engine tries other threads.
+type Point struct {
+	Location
+	Variable  string `json:"variable"`  // on which threads conflict
+	Relevance string `json:"relevance"` // why that matters, such as "decides an address"
+	InSync    bool   `json:"in_sync"`   // the conflicting accesses share a lock
+	Partition int    `json:"partition"` // from 1, in the order of exploration
 }
 
 // Stats measure the work of an analysis.

@@ -67,7 +67,7 @@ func (p *Program) searchWith(ctx context.Context, run engine.Engine, options Opt
 	defer cancel()
 	search, running := engine.NewSearch(timed, engine.Question{
 		Machine: config, Z3: z3, All: options.All || pairs, Pairs: pairs,
-		Seed: options.Seed, Jobs: options.Jobs, Without: options.Without,
+		Seed: options.Seed, Jobs: options.Jobs, Without: options.Without, Selective: options.Selective,
 	})
 	defer search.Close()
 

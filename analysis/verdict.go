@@ -23,6 +23,9 @@ func (r *results) report(outcome engine.Outcome, cause error) *Report {
 	for _, finding := range r.search.Findings() {
 		report.Findings = append(report.Findings, r.finding(finding))
 	}
+	for _, p := range r.search.Points() {
+		report.Points = append(report.Points, Point{r.location(p.Site), p.Variable, p.Relevance, p.InSync, p.Partition})
+	}
 	proved := outcome.Exhaustive && len(notices.Gaps) == 0
 	report.Stopped, report.Reason = r.whyStopped(outcome, cause, notices.Gaps)
 	switch {

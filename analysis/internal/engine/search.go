@@ -35,6 +35,8 @@ type Question struct {
 	Seed    uint64
 	Jobs    int
 	Without []string
+
+	Selective Selective
 }
 
 // Search gathers what engines find. It is safe for concurrent use.
@@ -58,6 +60,7 @@ type discoveries struct {
 	findings   []Finding
 	identities map[machine.Identity]bool
 	table      pairTable
+	points     []Point
 }
 
 // Stats count work as it is done.

@@ -54,3 +54,14 @@ func (w *Witness) Append(thread int) {
 	}
 	w.Schedule = append(w.Schedule, Turn{thread, 1})
 }
+
+// Prefix returns the witness of the first few events, with all the inputs.
+func (w Witness) Prefix(events int) Witness {
+	prefix := Witness{Inputs: w.Inputs}
+	for _, turn := range w.Schedule {
+		if turn[1] = min(turn[1], events); turn[1] > 0 {
+			prefix.Schedule, events = append(prefix.Schedule, turn), events-turn[1]
+		}
+	}
+	return prefix
+}
