@@ -80,6 +80,7 @@ func (p *Program) searchWith(ctx context.Context, run engine.Engine, options Opt
 		return nil, err
 	}
 	report := results.report(outcome, cause)
+	results.explainFindings(ctx, report)
 	report.Sources = p.sources
 	return report, nil
 }

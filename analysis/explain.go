@@ -1,0 +1,38 @@
+package analysis
+
+import (
+	"context"
+	"time"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/explain"
+)
+
+// explainingTime is for all of a report's findings together. Each has a budget of work that keeps it
+// far below this, so the clock decides only when there are very many.
+const explainingTime = 3 * time.Second
+
+// explainFindings gives each finding a simpler witness, once that has been replayed, and says why
+// it fails. A finding that it does not get to stays as it is.
+func (r *results) explainFindings(ctx context.Context, report *Report) {
+	ctx, cancel := context.WithTimeout(ctx, explainingTime)
+	defer cancel()
+	for i, found := range r.search.Findings() {
+		if ctx.Err() != nil {
+			return
+		}
+		why, ok := explain.Explain(ctx, r.search.Machine, found.Witness, found.Identity)
+		if !ok {
+			continue
+		}
+		shrunk, ok := engine.Confirm(ctx, r.search.Machine, why.Witness, found.Identity)
+		if !ok {
+			continue
+		}
+		shrunk.Engine = found.Engine
+		report.Findings[i] = r.finding(shrunk)
+		report.Findings[i].Explanation = &Explanation{
+			Sentence: why.Sentence, Passing: why.Passing, FailingEvents: why.FailingEvents, PassingEvents: why.PassingEvents,
+		}
+	}
+}

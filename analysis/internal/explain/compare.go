@@ -1,0 +1,196 @@
+package explain
+
+import (
+	"slices"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// occurrence names a read, a write or a sync operation so that two executions can be lined up:
+// the nth time that a thread does that at a site.
+type occurrence struct {
+	thread *machine.Thread
+	site   ir.SiteID
+	kind   machine.EventKind
+	nth    int
+}
+
+// act is an occurrence in one execution.
+type act struct {
+	occurrence
+	number int // its thread's
+	event  int
+}
+
+// read is a read of the program's own data, and the write that it saw.
+type read struct {
+	act
+	object       *machine.Object
+	offset, size uint32
+	value        uint64
+	valued       bool
+	source       act  // with no thread, if nothing had written
+	freed        bool // the source freed the object
+}
+
+// operation is an event on a sync object. One that is pending has not run when the execution ends.
+type operation struct {
+	act
+	address uint32
+	pending bool
+}
+
+// observation is what an execution can be compared by.
+type observation struct {
+	reads       []read
+	operations  []operation
+	readAt      map[occurrence]int
+	operationAt map[occurrence]int
+	steps       []machine.Step
+}
+
+// counter numbers occurrences.
+type counter map[occurrence]int
+
+func (c counter) next(t *machine.Thread, site ir.SiteID, kind machine.EventKind, event int) act {
+	key := occurrence{thread: t, site: site, kind: kind}
+	c[key]++
+	key.nth = c[key]
+	return act{key, t.Number, event}
+}
+
+func observe(m *machine.Machine) *observation {
+	o := &observation{readAt: map[occurrence]int{}, operationAt: map[occurrence]int{}, steps: slices.Clone(m.Steps)}
+	o.observeReads(m)
+	counts := counter{}
+	add := func(t *machine.Thread, e *machine.Event, event int) {
+		if e.Kind < machine.Lock {
+			return
+		}
+		op := operation{counts.next(t, e.Site, e.Kind, event), e.About, event == len(m.Steps)}
+		if op.address == 0 && e.Object != 0 {
+			op.address = m.Object(e.Object).Base + e.Offset
+		}
+		o.operationAt[op.occurrence], o.operations = len(o.operations), append(o.operations, op)
+	}
+	for i := range m.Steps {
+		add(m.Steps[i].Thread, &m.Steps[i].Event, i)
+	}
+	for _, t := range m.Threads {
+		if t.Status == machine.Running {
+			add(t, &t.Next, len(m.Steps))
+		}
+	}
+	return o
+}
+
+func (o *observation) observeReads(m *machine.Machine) {
+	counts, writes := counter{}, map[int32]act{}
+	for i := 1; i < len(m.Accesses); i++ {
+		a := &m.Accesses[i]
+		t, object := m.Threads[a.Thread], m.Object(a.Object)
+		freed := a.Role == machine.Futile && a.Source != 0 && m.Accesses[a.Source].Role == machine.Frees
+		if freed || a.Kind&machine.Reads != 0 && a.Role == machine.Data && !object.Internal {
+			r := read{
+				act: counts.next(t, a.Site, machine.Read, int(a.Step)), object: object, offset: a.Offset, size: a.Size,
+				valued: a.Valued, source: writes[a.Source], freed: freed,
+			}
+			if a.Valued {
+				r.value = m.Peek(a.Old)
+			}
+			o.readAt[r.occurrence], o.reads = len(o.reads), append(o.reads, r)
+		}
+		if a.Kind&machine.Writes != 0 {
+			writes[int32(i)] = counts.next(t, a.Site, machine.Write, int(a.Step))
+		}
+	}
+}
+
+// counterpart returns the same read of the same bytes in this execution, or nil.
+func (o *observation) counterpart(r *read) *read {
+	if i, ok := o.readAt[r.occurrence]; ok && o.reads[i].object == r.object && o.reads[i].offset == r.offset {
+		return &o.reads[i]
+	}
+	return nil
+}
+
+// distance counts the reads that see another write in the other execution, or do not happen there.
+func (o *observation) distance(other *observation) (distance int) {
+	for i := range o.reads {
+		if twin := other.counterpart(&o.reads[i]); twin == nil || twin.source.occurrence != o.reads[i].source.occurrence {
+			distance++
+		}
+	}
+	return distance
+}
+
+// changedRead returns the first read that sees another write in the other execution, and with
+// byValue another value too.
+func (o *observation) changedRead(other *observation, byValue bool) (here, there *read) {
+	for i := range o.reads {
+		here, there = &o.reads[i], other.counterpart(&o.reads[i])
+		if there == nil || here.freed || there.source.occurrence == here.source.occurrence {
+			continue
+		}
+		if !byValue || here.value != there.value || !here.valued || here.unwritten() != there.unwritten() {
+			return here, there
+		}
+	}
+	return nil, nil
+}
+
+func (r *read) unwritten() bool {
+	return r.source.thread == nil && !r.object.Zeroed && (r.object.Storage == machine.Heap || r.object.Storage == machine.Stack)
+}
+
+// reversal is two threads' operations on one sync object, which the other execution has the other
+// way round.
+type reversal struct {
+	early, late           *operation
+	earlyThere, lateThere *operation
+}
+
+// maxCompared bounds the operations on one object that each is compared with.
+const maxCompared = 64
+
+// reversals lists those whose late operation is on an object that wanted accepts, in the order of the
+// late operations.
+func (o *observation) reversals(other *observation, wanted func(address uint32) bool) (found []reversal) {
+	earlier := map[uint32][]*operation{}
+	there := func(op *operation) *operation {
+		if i, ok := other.operationAt[op.occurrence]; ok && other.operations[i].address == op.address {
+			return &other.operations[i]
+		}
+		return nil
+	}
+	for i := range o.operations {
+		late := &o.operations[i]
+		if late.kind == machine.Unlock || late.kind == machine.Wake || !wanted(late.address) {
+			continue
+		}
+		rivals := earlier[late.address]
+		if lateThere := there(late); lateThere != nil && !lateThere.pending {
+			for _, early := range slices.Backward(rivals[max(len(rivals)-maxCompared, 0):]) {
+				if earlyThere := there(early); early.thread != late.thread && earlyThere != nil && earlyThere.event > lateThere.event {
+					found = append(found, reversal{early, late, earlyThere, lateThere})
+					break
+				}
+			}
+		}
+		if !late.pending {
+			earlier[late.address] = append(rivals, late)
+		}
+	}
+	return found
+}
+
+// fork returns the first event that the two executions give to different threads, or -1.
+func (o *observation) fork(other *observation) int {
+	for i := range min(len(o.steps), len(other.steps)) {
+		if o.steps[i].Thread != other.steps[i].Thread {
+			return i
+		}
+	}
+	return -1
+}

@@ -1,0 +1,75 @@
+// Package explain says why an execution failed. It shrinks the witness, looks for the nearest
+// execution that passes, and words the first difference between the two.
+//
+// Every search here is a heuristic with a budget that counts work, not time, so the same witness
+// always gives the same result. Whatever it returns has been run; none of it is promised to be minimal.
+package explain
+
+import (
+	"context"
+
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/schedule"
+	"heddle/analysis/internal/witness"
+)
+
+// Result is a simpler witness of the same bug, and why it fails.
+type Result struct {
+	Witness  witness.Witness
+	Sentence string
+	Passing  *witness.Witness
+	// The indices of the events that the sentence speaks of, the decisive one first.
+	FailingEvents, PassingEvents []int
+}
+
+// Explain works on a witness that ends at a bug. It reports false if even one replay is over budget,
+// or ctx ends first.
+func Explain(ctx context.Context, config machine.Config, w witness.Witness, bug machine.Identity) (Result, bool) {
+	r := newRunner(ctx, config, bug)
+	failing, ok := r.adopt(w)
+	if !ok {
+		return Result{}, false
+	}
+	failing = r.shrink(failing)
+	if !r.replay(failing.witness) {
+		return Result{}, false
+	}
+	failed := observe(r.m)
+
+	passing := r.nearestPassing(failing, failed)
+	decisive := r.decisiveInput(failing)
+	if passing == nil && decisive != nil {
+		passing = decisive.passing
+	}
+
+	// Names and thread numbers come from the machine, so it must stand at the failure again.
+	if !r.replay(failing.witness) {
+		return Result{}, false
+	}
+	result := r.word(failed, passing, decisive)
+	result.Witness = failing.witness
+	if passing != nil {
+		result.Passing = &passing.witness
+	}
+	return result, true
+}
+
+// adopt replays the witness that an engine found, and takes it as the one to beat.
+func (r *runner) adopt(w witness.Witness) (*execution, bool) {
+	r.allow(maxReplayWork)
+	if _, err := schedule.Play(r.m, w, r.noteStep); err != nil || r.failure() == nil {
+		return nil, false
+	}
+	r.oneRun = r.spent()
+	for i := range r.m.Failures {
+		r.tolerated[r.m.Identity(&r.m.Failures[i])] = true
+	}
+	return r.capture(), true
+}
+
+// replay reports whether a witness meets the bug.
+func (r *runner) replay(w witness.Witness) bool {
+	r.allow(maxReplayWork)
+	_, err := schedule.Play(r.m, w, nil)
+	return err == nil && r.failure() != nil
+}

@@ -1,0 +1,145 @@
+package explain
+
+import (
+	"iter"
+	"slices"
+
+	"heddle/analysis/internal/machine"
+)
+
+// rival is an execution that does not meet the bug.
+type rival struct {
+	*execution
+	*observation
+	racy    bool // it has other races, so it does not quite pass
+	byInput bool // it differs in an input rather than in its schedule
+}
+
+func (r *runner) captureRival() *rival {
+	r.overhead += int64(len(r.m.Accesses)) * eventWork
+	return &rival{execution: r.capture(), observation: observe(r.m), racy: len(r.m.Failures) > 0}
+}
+
+// passes judges an execution that has stopped.
+func (r *runner) passes(ended bool) bool {
+	if r.failure() != nil || slices.ContainsFunc(r.m.Failures, func(f machine.Failure) bool { return f.Check != machine.Race }) {
+		r.failedRuns++
+		return false
+	}
+	// A crash or a standstill that is not checked is still no run to hold up as the good one.
+	exited, waiting, spoiled := false, false, len(r.m.Notices.Warnings) > 0
+	for _, t := range r.m.Threads {
+		exited = exited || t.Status == machine.Ending
+		waiting = waiting || t.Status == machine.Running
+		spoiled = spoiled || t.Status > machine.Ending || t.Waiting == machine.Assuming
+	}
+	r.m.Notices = machine.Notices{}
+	if !ended || spoiled || waiting && !exited {
+		r.undecidedRuns++
+		return false
+	}
+	return true
+}
+
+// nearestPassing looks for a passing schedule with the same inputs. It tries the edits that are
+// easiest to tell first, and of one kind takes that which changes the fewest reads.
+func (r *runner) nearestPassing(failing *execution, failed *observation) *rival {
+	if len(r.m.Threads) == 1 {
+		return nil
+	}
+	var nearest *rival
+	var least cost
+	consider := func(ended bool) {
+		if !r.passes(ended) {
+			return
+		}
+		candidate := r.captureRival()
+		distance := cost{len(r.m.Failures), failed.distance(candidate.observation), r.preemptions}
+		if nearest == nil || distance.less(least) {
+			nearest, least = candidate, distance
+		}
+	}
+	threads := slices.Clone(r.m.Threads)
+	for _, plans := range []iter.Seq[plan]{withoutPreemption(failing), reordered(failing, threads), interrupted(failing, threads)} {
+		r.allowRuns(100)
+		r.m.Notices = machine.Notices{}
+		for p := range plans {
+			if consider(r.run(p)); r.exhausted() {
+				break
+			}
+		}
+		if nearest != nil {
+			return nearest
+		}
+	}
+	for preemptions := 0; preemptions <= maxEnumeratedPreemptions && nearest == nil; preemptions++ {
+		r.allow(enumerationWork)
+		r.enumerate(failing.inputs, &cost{preemptions + 1}, consider)
+	}
+	return nearest
+}
+
+// withoutPreemption undoes each preemption in turn, the last first.
+func withoutPreemption(e *execution) iter.Seq[plan] {
+	return func(yield func(plan) bool) {
+		for i := len(e.turns) - 2; i >= 0; i-- {
+			if e.turns[i].preempted && !yield(e.extended(i).loosened()) {
+				return
+			}
+		}
+	}
+}
+
+// reordered gives each turn to another thread.
+func reordered(e *execution, threads []*machine.Thread) iter.Seq[plan] {
+	return func(yield func(plan) bool) {
+		loose := e.loosened()
+		for i := len(e.turns) - 1; i > 0; i-- {
+			if !yieldSwitches(yield, loose.with(loose.turns[:i]), loose.turns[i:], threads) {
+				return
+			}
+		}
+	}
+}
+
+// interrupted adds a preemption within each turn, from the last event back.
+func interrupted(e *execution, threads []*machine.Thread) iter.Seq[plan] {
+	return func(yield func(plan) bool) {
+		loose := e.loosened()
+		for i := len(e.turns) - 1; i >= 0; i-- {
+			for cut := 1; cut < e.witness.Schedule[i][1]; cut++ {
+				part := []turn{{thread: e.turns[i].thread, until: e.turns[i].until - cut}}
+				if !yieldSwitches(yield, loose.with(loose.turns[:i], part), loose.turns[i:], threads) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// maxSwitchTargets keeps one point of a program with many threads from taking the whole budget.
+const maxSwitchTargets = 6
+
+// yieldSwitches offers ways to go on from a prefix other than with the rest: one other thread goes
+// first, or all of them do.
+func yieldSwitches(yield func(plan) bool, prefix plan, rest []turn, threads []*machine.Thread) bool {
+	var targets []*machine.Thread
+	add := func(t *machine.Thread) {
+		if t != rest[0].thread && !slices.Contains(targets, t) {
+			targets = append(targets, t)
+		}
+	}
+	for i := 0; i < len(rest) && len(targets) < maxSwitchTargets/2; i++ {
+		add(rest[i].thread)
+	}
+	for i := 0; i < len(threads) && len(targets) < maxSwitchTargets; i++ {
+		add(threads[i])
+	}
+	for _, t := range targets {
+		if !yield(prefix.with(prefix.turns, []turn{{thread: t, until: forever}}, rest)) {
+			return false
+		}
+	}
+	prefix.last = rest[0].thread
+	return yield(prefix)
+}

@@ -1,0 +1,99 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// raceCause says why nothing orders a race's accesses. Swapping them would not help, so the
+// explanation is the synchronization that is missing.
+func (w wording) raceCause() (cause string, events []int) {
+	first, second := w.failure.Racing[0], w.failure.Racing[1]
+	earlier, later := &w.m.Accesses[first], &w.m.Accesses[second]
+	events = []int{int(later.Step), int(earlier.Step)}
+
+	if load := w.weakHandOver(first, second); load != nil {
+		store := &w.m.Accesses[load.Source]
+		weak := "both are relaxed"
+		if store.Order.Releases() {
+			weak = "the load does not acquire"
+		} else if load.Order.Acquires() {
+			weak = "the store does not release"
+		}
+		return fmt.Sprintf("%s saw %s's store to `%s` (%s) at %s, but %s, so that does not order %s before %s",
+			threadOf(load), threadOf(store), w.m.Name(w.m.Object(load.Object), load.Offset, load.Size, load.Site),
+			w.line(store.Site), w.line(load.Site), weak, w.access(earlier), w.access(later),
+		), append(events, int(load.Step), int(store.Step))
+	}
+
+	held := [2]string{w.locksHeld(first), w.locksHeld(second)}
+	if held[0] == "no lock" && held[1] == "no lock" {
+		return fmt.Sprintf("neither %s's %s nor %s's %s holds a lock, and nothing else orders them",
+			threadOf(earlier), w.bareAccess(earlier), threadOf(later), w.bareAccess(later)), events
+	}
+	return fmt.Sprintf("%s's %s holds %s and %s's %s holds %s, so nothing orders them",
+		threadOf(earlier), w.bareAccess(earlier), held[0], threadOf(later), w.bareAccess(later), held[1]), events
+}
+
+func threadOf(a *machine.Access) string { return machine.ThreadName(int(a.Thread)) }
+
+func (w wording) access(a *machine.Access) string { return "the " + w.bareAccess(a) }
+
+func (w wording) bareAccess(a *machine.Access) string {
+	noun := "read"
+	switch {
+	case a.Role == machine.Frees:
+		noun = "free"
+	case a.Role != machine.Data:
+		noun = "call"
+	case a.Kind&machine.Writes != 0:
+		noun = "write"
+	}
+	return noun + " at " + w.line(a.Site)
+}
+
+// weakHandOver finds an atomic load by which the second access's thread learnt that the first access
+// was done. Since the two race, that load or its store must be too weak.
+func (w wording) weakHandOver(first, second int32) *machine.Access {
+	accesses := w.m.Accesses
+	for i := second - 1; i > first; i-- {
+		load, store := &accesses[i], &accesses[accesses[i].Source]
+		if load.Thread == accesses[second].Thread && load.Kind&machine.Reads != 0 && load.Role == machine.Data && load.Order != ir.Plain &&
+			load.Source > first && store.Thread == accesses[first].Thread && store.Order != ir.Plain &&
+			(!store.Order.Releases() || !load.Order.Acquires()) {
+			return load
+		}
+	}
+	return nil
+}
+
+// locksHeld names the exclusive locks that an access's thread held at the time.
+func (w wording) locksHeld(access int32) string {
+	var held []uint32
+	for i := range w.m.Accesses[:access] {
+		a := &w.m.Accesses[i]
+		if a.Thread != w.m.Accesses[access].Thread || a.Role != machine.Locks && a.Role != machine.Unlocks {
+			continue
+		}
+		address := w.m.Object(a.Object).Base + a.Offset
+		if held = slices.DeleteFunc(held, func(lock uint32) bool { return lock == address }); a.Role == machine.Locks {
+			held = append(held, address)
+		}
+	}
+	const mostNamed = 3
+	switch {
+	case len(held) == 0:
+		return "no lock"
+	case len(held) > mostNamed:
+		return fmt.Sprintf("%d locks", len(held))
+	}
+	names := make([]string, len(held))
+	for i, address := range held {
+		names[i] = "`" + w.m.SyncName(uint64(address)) + "`"
+	}
+	return strings.Join(names, " with ")
+}
