@@ -6,7 +6,6 @@ import (
 
 	"github.com/a-h/templ"
 	"github.com/alecthomas/chroma/v2"
-	"github.com/alecthomas/chroma/v2/lexers"
 	"golang.org/x/text/encoding/unicode"
 
 	"heddle/analysis"
@@ -79,7 +78,7 @@ func highlighted(lines []string) []templ.Component {
 			text.WriteString(line + "\n")
 		}
 	}
-	tokens, err := chroma.Tokenise(chroma.Coalesce(lexers.Get("c")), nil, text.String())
+	tokens, err := chroma.Tokenise(chroma.Coalesce(cLexer), nil, text.String())
 	if err != nil {
 		return rendered
 	}
