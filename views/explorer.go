@@ -1,5 +1,7 @@
 package views
 
+import "heddle/analysis"
+
 // ExplorerPage is what a page tells the explorer's script. Apart from the title its strings are
 // URLs, and an empty one leaves its feature out.
 type ExplorerPage struct {
@@ -13,15 +15,18 @@ type ExplorerPage struct {
 
 // ExplorerWhy is why a trace failed, and the nearest one that passes.
 type ExplorerWhy struct {
-	Sentence     string         `json:"sentence"`
-	Passing      string         `json:"passing,omitempty"`
-	PassingWheel string         `json:"passingWheel,omitempty"`
-	FailingMarks []ExplorerMark `json:"failingMarks,omitempty"`
-	PassingMarks []ExplorerMark `json:"passingMarks,omitempty"`
+	Sentence      string `json:"sentence"`
+	Passing       string `json:"passing,omitempty"`
+	PassingWheel  string `json:"passingWheel,omitempty"`
+	FailingEvents []int  `json:"failingEvents,omitempty"` // as in analysis.Explanation
+	PassingEvents []int  `json:"passingEvents,omitempty"`
 }
 
-// ExplorerMark labels the step after which so many of the witness's events have run.
-type ExplorerMark struct {
-	Event int    `json:"event"`
-	Text  string `json:"text"`
+// NewExplorerWhy returns a finding's explanation, without URLs, or nil if there is none.
+func NewExplorerWhy(finding *analysis.Finding) *ExplorerWhy {
+	if finding == nil || finding.Explanation == nil {
+		return nil
+	}
+	why := finding.Explanation
+	return &ExplorerWhy{Sentence: why.Sentence, FailingEvents: why.FailingEvents, PassingEvents: why.PassingEvents}
 }

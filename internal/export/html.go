@@ -26,12 +26,11 @@ type Document struct {
 
 // HTML writes the file.
 func HTML(ctx context.Context, w io.Writer, document Document) (err error) {
-	page := views.ExplorerPage{Title: document.Title}
+	page := views.ExplorerPage{Title: document.Title, Why: views.NewExplorerWhy(document.Finding)}
 	if page.Trace, err = traceURL(document.Trace); err != nil {
 		return err
 	}
-	if document.Passing != nil {
-		page.Why = &views.ExplorerWhy{Sentence: document.Finding.Message}
+	if document.Passing != nil && page.Why != nil {
 		if page.Why.Passing, err = traceURL(document.Passing); err != nil {
 			return err
 		}

@@ -10,12 +10,10 @@ const mostWaits = 50;
 
 export function drawEnding(cursor: Cursor): HTMLElement {
   const { execution } = cursor;
-  const { failure, ending, note } = execution.trace;
+  const { failure, note } = execution.trace;
   const { title, tone, icon: sign } = outcome(execution);
-  const summary = failure?.message ?? (ending === "finished" ? "The program ran to its end." : "");
   return h("section", { class: `ending ${tone}`, "aria-label": "How the execution ends" },
-    h("p", { class: "ending-title" }, icon(sign), h("strong", {}, title), h("span", {}, prose(summary))),
-    note && h("p", { class: "muted" }, prose(note)),
+    h("p", { class: "ending-title" }, icon(sign), h("strong", {}, title), h("span", {}, prose(failure?.message ?? note ?? "Nothing fails on the way."))),
     failure?.race && h("div", { class: "ending-sides" }, failure.race.map((access) => racingSide(cursor, access))),
     failure?.waits && waits(execution, failure.waits));
 }

@@ -28,8 +28,8 @@ export class Explorer {
 
   constructor(private readonly root: HTMLElement, page: Page, trace: Trace, passingTrace?: Trace) {
     const { why } = page;
-    this.main = this.active = new Schedule(trace, trace.failure ? "Failing schedule" : "Schedule", why?.failingMarks, page.wheel);
-    this.passing = passingTrace && new Schedule(passingTrace, "Nearest passing schedule", why?.passingMarks, why?.passingWheel);
+    this.main = this.active = new Schedule(trace, trace.failure ? "Failing schedule" : "Schedule", why?.failingEvents, page.wheel);
+    this.passing = passingTrace && new Schedule(passingTrace, "Nearest passing schedule", why?.passingEvents, why?.passingWheel);
     const schedules = this.passing ? [this.main, this.passing] : [this.main];
     for (const schedule of schedules) {
       schedule.cursor.subscribe(() => this.activate(schedule));

@@ -52,6 +52,6 @@ const failureTitles: Record<string, string> = {
 /** How an execution ended, in a word or two, with the tone and the icon that go with it. */
 export function outcome({ trace }: Execution) {
   if (trace.failure) return { title: failureTitles[trace.failure.kind] ?? "Failure", tone: "tone-danger", icon: "failure" } as const;
-  if (trace.ending === "finished") return { title: "No failure", tone: "tone-success", icon: "success" } as const;
+  if (trace.ending === "finished") return { title: "Runs to its end", tone: "tone-success", icon: "success" } as const;
   return { title: "Stopped", tone: "tone-warning", icon: "stopped" } as const;
 }

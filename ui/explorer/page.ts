@@ -13,8 +13,6 @@ export interface Why {
   sentence: string;
   passing?: string;
   passingWheel?: string;
-  failingMarks?: Mark[];
-  passingMarks?: Mark[];
+  failingEvents?: number[];
+  passingEvents?: number[];
 }
-
-export interface Mark { event: number; text: string }

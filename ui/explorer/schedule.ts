@@ -6,7 +6,6 @@ import { Execution } from "./execution";
 import { none, type Trace } from "./format";
 import { count, outcome } from "./labels";
 import { Lanes } from "./lanes";
-import type { Mark } from "./page";
 
 export class Schedule {
   readonly execution: Execution;
@@ -14,10 +13,10 @@ export class Schedule {
   readonly lanes: Lanes;
   readonly element: HTMLElement;
 
-  constructor(trace: Trace, name: string, marks: Mark[] = [], readonly wheel?: string) {
+  constructor(trace: Trace, name: string, events: number[] = [], readonly wheel?: string) {
     this.execution = new Execution(trace);
     this.cursor = new Cursor(this.execution);
-    this.lanes = new Lanes(this.cursor, tagsOf(this.execution, marks), name);
+    this.lanes = new Lanes(this.cursor, tagsOf(this.execution, events), name);
     const { tone, icon: sign } = outcome(this.execution);
     const size = `${count(trace.steps.length, "step")}, ${count(this.execution.preemptions.length, "preemption")}`;
     this.element = h("section", { class: "schedule", "aria-label": name },
@@ -26,12 +25,14 @@ export class Schedule {
   }
 }
 
-function tagsOf(execution: Execution, marks: Mark[]): Map<number, Tag> {
+/** The events are those that the explanation speaks of, the decisive one first. */
+function tagsOf(execution: Execution, events: number[]): Map<number, Tag> {
   const tags = new Map<number, Tag>();
   const { failure } = execution.trace;
-  for (const { event, text } of marks) tags.set(execution.stepOfEvent(event), { text, tone: failure ? "tone-warning" : "tone-success" });
+  const tone = failure ? "tone-warning" : "tone-success";
+  for (const event of events.toReversed()) tags.set(execution.stepOfEvent(event + 1), { text: event === events[0] ? "the difference" : "involved", tone });
   if (!failure || failure.waits) return tags;
-  tags.set(failure.step, { text: "fails here", tone: "tone-danger" });
+  if (execution.step(failure.step).site === failure.site) tags.set(failure.step, { text: "fails here", tone: "tone-danger" });
   for (const { step, write } of failure.race ?? []) {
     if (step !== none) tags.set(step, { text: write ? "racing write" : "racing read", tone: "tone-danger" });
   }

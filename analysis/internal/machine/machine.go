@@ -54,6 +54,8 @@ type Hooks struct {
 	Tick func()
 	// Memory is called after each read or write, private ones too.
 	Memory func(t *Thread, o *Object, offset, size uint32, kind AccessKind)
+	// Event is called when a library function is about to run an event, even one that needs no step.
+	Event func(*Call, Event)
 }
 
 // Machine is one execution in progress. It is not safe for concurrent use.

@@ -141,6 +141,9 @@ func (c *Call) Hold(v Value) { c.thread.top().held = v }
 func (c *Call) Visible(e Event) bool {
 	c.visible = c.m.proceed(e)
 	c.suspended, c.paused = !c.visible, !c.visible
+	if c.visible && c.m.Hooks.Event != nil {
+		c.m.Hooks.Event(c, e)
+	}
 	return c.visible
 }
 

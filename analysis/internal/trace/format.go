@@ -26,8 +26,9 @@ type Trace struct {
 	Holds   []Hold          `json:"holds,omitempty"`
 	Blocks  []Block         `json:"blocks,omitempty"`
 	Failure *Failure        `json:"failure,omitempty"`
+	Sought  *Bug            `json:"sought,omitempty"` // the finding that it is, or is a variation on
 	Ending  Ending          `json:"ending"`
-	Note    string          `json:"note,omitempty"` // why it stopped, or what was left out
+	Note    string          `json:"note,omitempty"` // why it stopped, or what else went wrong
 	Witness witness.Witness `json:"witness"`        // the schedule that ran
 }
 
@@ -40,6 +41,13 @@ const (
 	Finished Ending = "finished" // the process exited
 	Stopped  Ending = "stopped"  // neither; see Trace.Note
 )
+
+// Bug tells one finding from another.
+type Bug struct {
+	Kind string `json:"kind"`
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
 
 // Source is a file of the program, as UTF-8 with LF line ends.
 type Source struct {

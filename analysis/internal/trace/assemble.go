@@ -1,0 +1,192 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"heddle/analysis/internal/ir"
+)
+
+// assembler puts drafts in their places in a trace.
+type assembler struct {
+	*Trace
+	program   *ir.Program
+	siteIndex map[Site]int
+	// stepOfAccess is, for each entry of the machine's log, the step that holds it.
+	stepOfAccess []int
+	openHolds    map[string][]int // by lock
+	lastAct      int              // of the last step's draft
+	failedStep   int
+}
+
+func (a *assembler) last() int { return len(a.Steps) - 1 }
+
+func (a *assembler) site(id ir.SiteID) int {
+	if id == 0 {
+		return 0
+	}
+	from := &a.program.Sites[id]
+	site := Site{from.File, from.Line, from.Function}
+	index, known := a.siteIndex[site]
+	if !known {
+		index = len(a.Sites)
+		a.Sites, a.siteIndex[site] = append(a.Sites, site), index
+	}
+	return index
+}
+
+func (a *assembler) frame(innermost *call) int {
+	if innermost == nil {
+		return None
+	}
+	var unnumbered []*call
+	for c := innermost; c != nil && c.index == None; c = c.parent {
+		unnumbered = append(unnumbered, c)
+	}
+	for _, c := range slices.Backward(unnumbered) {
+		frame := Frame{Function: c.function.Name, Parent: None}
+		if c.parent != nil {
+			frame.Parent, frame.Call = c.parent.index, a.site(c.site)
+		}
+		c.index, a.Frames = len(a.Frames), append(a.Frames, frame)
+	}
+	return innermost.index
+}
+
+func (a *assembler) cell(c *cell) int {
+	if c.index == None {
+		if c.frame != nil {
+			c.Frame = a.frame(c.frame)
+		}
+		c.index, a.Cells = len(a.Cells), append(a.Cells, c.Cell)
+	}
+	return c.index
+}
+
+// begin adds an empty step, unless the last one can take the draft: that is so if both are on one
+// line, and no two instructions with visible effects meet in it.
+func (a *assembler) begin(step Step, d *draft, why Switch) {
+	step.Site, step.Frame, step.Private = a.site(d.site), a.frame(d.frame), true
+	if a.last() >= 0 {
+		previous := &a.Steps[a.last()]
+		if previous.Thread != step.Thread {
+			step.Switch = cmp.Or(why, Blocked)
+		} else if previous.Site == step.Site && previous.Frame == step.Frame && (previous.Private || !d.visible() || d.firstAct == a.lastAct) {
+			previous.Events = max(previous.Events, step.Event+step.Events-previous.Event)
+			return
+		}
+	}
+	a.Steps = append(a.Steps, step)
+}
+
+// describe adds what a draft did to the last step.
+func (a *assembler) describe(d *draft) {
+	step := &a.Steps[a.last()]
+	if d.visible() {
+		step.Private, a.lastAct = false, d.lastAct
+	}
+	for _, access := range d.accesses[:min(len(d.accesses), mostAccesses-len(step.Accesses))] {
+		access.Cell, access.From = a.cell(access.cell), a.stepOf(access.source)
+		step.Accesses = append(step.Accesses, access.Access)
+		// A read may be the first that is seen of a value, as after a memset too large to spell out.
+		if isInitial := access.static && access.source == 0; !access.Write && !isInitial && access.cell.shown != access.Value {
+			a.change(access.cell, access.Value)
+		}
+	}
+	step.Actions = append(step.Actions, d.actions...)
+	if d.absorbed > 0 {
+		step.Private = false
+		step.Actions = append(step.Actions, Action{"and then", strconv.Itoa(d.absorbed) + " steps that are not shown"})
+	}
+}
+
+// apply makes a draft's effects those of the last step.
+func (a *assembler) apply(d *draft) {
+	index := a.last()
+	step := &a.Steps[index]
+	for len(a.stepOfAccess) < d.logEnd {
+		a.stepOfAccess = append(a.stepOfAccess, index)
+	}
+	for _, change := range d.changes {
+		a.change(change.cell, change.value)
+	}
+	if len(d.output) > 0 {
+		step.Output += strings.ToValidUTF8(string(d.output), "\uFFFD")
+	}
+	for _, input := range d.inputs {
+		input.Step = index
+		a.Inputs = append(a.Inputs, input)
+	}
+	for _, child := range d.created {
+		a.Threads[child].Created = index
+	}
+	for _, change := range d.locks {
+		a.hold(change)
+	}
+	if d.failed {
+		a.failedStep = index
+	}
+}
+
+func (a *assembler) change(c *cell, value string) {
+	step, index := &a.Steps[a.last()], a.cell(c)
+	step.Changes = slices.DeleteFunc(step.Changes, func(old Change) bool { return old.Cell == index })
+	step.Changes, c.shown = append(step.Changes, Change{index, value}), value
+}
+
+// stepOf returns the step that holds an entry of the machine's log, or None for entry 0.
+func (a *assembler) stepOf(access int32) int {
+	if access == 0 || int(access) >= len(a.stepOfAccess) {
+		return None
+	}
+	return a.stepOfAccess[access]
+}
+
+// hold opens or closes a Hold. A thread that unlocks what it does not hold ends another's.
+func (a *assembler) hold(change lockChange) {
+	open := a.openHolds[change.lock]
+	if change.taken {
+		a.openHolds[change.lock] = append(open, len(a.Holds))
+		a.Holds = append(a.Holds, Hold{Thread: change.thread, Lock: change.lock, Shared: change.shared, From: a.last(), To: None})
+	} else if len(open) > 0 {
+		i := max(0, slices.IndexFunc(open, func(hold int) bool { return a.Holds[hold].Thread == change.thread }))
+		a.Holds[open[i]].To = a.last()
+		a.openHolds[change.lock] = slices.Delete(open, i, i+1)
+	}
+}
+
+// locksHeld names the locks that a thread holds during a step.
+func (t *Trace) locksHeld(thread, step int) (locks []string) {
+	for _, hold := range t.Holds {
+		if hold.Thread == thread && hold.From <= step && (hold.To == None || step < hold.To) {
+			locks = append(locks, hold.Lock)
+		}
+	}
+	return locks
+}
+
+// foldSolitaryWork marks as private the bulk of each long run of plain accesses that no other thread
+// could come between, such as main filling an array before it creates any.
+func (t *Trace) foldSolitaryWork(keep int) {
+	const longestUnfolded, keptAtEnd = 12, 2
+	var run []int
+	fold := func() {
+		if len(run) > longestUnfolded {
+			for _, index := range run[:len(run)-keptAtEnd] {
+				t.Steps[index].Private = true
+			}
+		}
+		run = run[:0]
+	}
+	for index := range t.Steps {
+		switch step := &t.Steps[index]; {
+		case step.Events > 0 || step.Switch != "" || len(step.Actions) > 0 || step.Output != "" || index == keep:
+			fold()
+		case !step.Private:
+			run = append(run, index)
+		}
+	}
+	fold()
+}

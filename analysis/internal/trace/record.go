@@ -1,0 +1,119 @@
+package trace
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// Record runs an execution on a fresh machine, and tells it.
+//
+// It runs twice. The rehearsal settles the schedule, the failure, and which objects several threads
+// touch; knowing these, the second run can decide what each step shows as soon as it has run.
+func Record(ctx context.Context, config machine.Config, sources []Source, request Request) (*Trace, error) {
+	config.LogAlone = true
+	m := machine.New(ctx, config)
+	if len(m.Threads) == 0 {
+		return nil, errors.New(m.Notices.Gaps[0].Message)
+	}
+	plan, err := rehearse(ctx, m, request)
+	if err != nil {
+		return nil, err
+	}
+	r := newRecorder(m, sources, request, plan)
+	m.Reset()
+	r.install()
+	for _, turn := range plan.witness.Schedule {
+		for range turn[1] {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			r.step(m.Threads[turn[0]])
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	m.Hooks = machine.Hooks{}
+	r.finish(plan)
+	return r.Trace, nil
+}
+
+func newRecorder(m *machine.Machine, sources []Source, request Request, plan *plan) *recorder {
+	t := &Trace{
+		Format: Format, Sources: sources, Sites: []Site{{}}, Threads: threadsOf(m), Frames: []Frame{}, Cells: []Cell{},
+		Sought: request.Sought, Ending: plan.ending, Note: plan.note, Witness: plan.witness,
+	}
+	names := &namer{m: m, threads: t.Threads, blocks: map[machine.ObjectID]string{}, counts: map[string]int{}}
+	r := &recorder{
+		watcher: watcher{m: m, namer: names, failure: plan.failure, final: plan.endsAtFailure, spawned: 1, accesses: 1, memory: &memory{
+			namer: names, contested: contestedObjects(m),
+			cells: map[life]map[place]*cell{}, homes: map[life]*call{}, locals: map[*ir.Function]map[ir.Operand]int{},
+		}},
+		assembler: assembler{Trace: t, program: m.Program, siteIndex: map[Site]int{}, openHolds: map[string][]int{}, failedStep: None},
+		remaining: plan.witness.Events(),
+		waits:     map[int]int{},
+	}
+	if r.remaining > mostEvents {
+		r.skipped = &draft{site: m.Program.Functions[m.Threads[0].Routine].Site}
+	}
+	return r
+}
+
+func threadsOf(m *machine.Machine) []Thread {
+	started := map[string]int{}
+	for _, t := range m.Threads {
+		started[m.Program.Functions[t.Routine].Name]++
+	}
+	threads := make([]Thread, len(m.Threads))
+	for number, t := range m.Threads {
+		routine := m.Program.Functions[t.Routine].Name
+		threads[number] = Thread{Name: routine, Routine: routine, Created: None, Ended: None, Frame: None}
+		if started[routine] > 1 {
+			threads[number].Name += " " + strconv.Itoa(number)
+		}
+	}
+	return threads
+}
+
+func contestedObjects(m *machine.Machine) map[machine.ObjectID]bool {
+	contested := map[machine.ObjectID]bool{}
+	for i := 1; i < len(m.Accesses); i++ {
+		if a := &m.Accesses[i]; int(a.Thread) != m.Object(a.Object).Owner.Number {
+			contested[a.Object] = true
+		}
+	}
+	return contested
+}
+
+// finish adds what can be known only once every step has run.
+func (r *recorder) finish(plan *plan) {
+	m := r.m
+	r.Threads = r.Threads[:r.spawned]
+	if len(r.Steps) == 0 {
+		r.Steps = []Step{{Site: r.site(m.Threads[0].Site()), Frame: None}}
+	}
+	for _, t := range m.Threads[:r.spawned] {
+		if thread := &r.Threads[t.Number]; thread.Ended == None {
+			thread.Site, thread.Frame = r.site(t.Site()), r.frame(r.follower(t).frame)
+		}
+	}
+	if plan.failure != None {
+		if plan.failure >= len(m.Failures) {
+			m.Conclude()
+		}
+		r.Failure = r.describeFailure(m.Describe(m.Failures[plan.failure]))
+	}
+	r.Blocks = slices.DeleteFunc(r.Blocks, func(b Block) bool { return b.From == b.To })
+	r.foldSolitaryWork(r.failedStep)
+	m.Reset()
+	for _, static := range r.memory.statics {
+		if index := static.cell.index; index != None {
+			r.Cells[index].Initial = r.initial(static.object, static.part)
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package trace
+
+import (
+	"slices"
+
+	"heddle/analysis/internal/machine"
+)
+
+const (
+	// mostEvents is how many of an execution's events get steps. One step stands for any before them.
+	mostEvents = 150_000
+	// spareSteps is shared out among the events, for the work that follows each.
+	spareSteps                   = 200_000
+	fewestDrafts, mostDraftsEver = 4, 2000
+)
+
+// recorder runs a known execution again, and writes it down.
+type recorder struct {
+	watcher
+	assembler
+	remaining int    // events
+	skipped   *draft // stands for the events before the last mostEvents
+	// waits is, for each thread, the index of its latest Block, if it has not run since.
+	waits map[int]int
+	// live is the threads that have a next event, among the first seenThreads.
+	live        []*machine.Thread
+	seenThreads int
+}
+
+// step runs one event of a thread.
+func (r *recorder) step(t *machine.Thread) {
+	m, event, why := r.m, len(r.m.Steps), r.whySwitch()
+	f := r.follower(t)
+	r.running = f
+	r.mostDrafts = min(mostDraftsEver, max(fewestDrafts, 8*(spareSteps-len(r.Steps))/(r.remaining+8)))
+	r.remaining--
+	delete(r.waits, t.Number)
+	if event > 0 && m.Steps[event-1].Thread != t && m.Enabled(m.Steps[event-1].Thread) {
+		r.Witness.Preemptions++
+	}
+	began := t.Next.Kind
+	var holder *draft // of the event
+	if began != machine.Start {
+		holder = r.current()
+	}
+	if began == machine.Section {
+		r.act("begin an atomic section", "")
+	}
+	m.Step(t)
+	if began == machine.Section && r.wasUndone(t, event) {
+		r.forgetSection(holder)
+	} else if !r.done {
+		r.catchUp()
+		r.noteEnd(t)
+	}
+	if holder == nil && len(f.drafts) > 0 {
+		holder = f.drafts[0]
+	}
+	r.commit(f, event, holder, why)
+	r.noteBlocks()
+}
+
+// whySwitch says why the thread of the last step would be left, if another ran now.
+func (r *recorder) whySwitch() Switch {
+	if r.last() < 0 {
+		return ""
+	}
+	switch t := r.m.Threads[r.Steps[r.last()].Thread]; {
+	case r.m.Enabled(t):
+		return Preempted
+	case t.Status == machine.Running:
+		return Blocked
+	}
+	return Ended
+}
+
+func (r *recorder) wasUndone(t *machine.Thread, event int) bool {
+	from, to := r.m.StepAccesses(event)
+	return t.Waiting != machine.NotWaiting && !slices.ContainsFunc(r.m.Accesses[from:to], func(a machine.Access) bool { return a.Role != machine.Futile })
+}
+
+// forgetSection drops the drafts of an atomic section that the machine has taken back.
+func (r *recorder) forgetSection(first *draft) {
+	f := r.running
+	f.drafts, f.open, r.operation = f.drafts[:max(0, slices.Index(f.drafts, first))], nil, nil
+	f.mirror(f.thread.Frames())
+	f.stack[len(f.stack)-1].pc = None
+	r.printed, r.inputs, r.spawned, r.failures = len(r.m.Output()), len(r.m.Inputs), len(r.m.Threads), len(r.m.Failures)
+	r.accesses = len(r.m.Accesses)
+}
+
+func (r *recorder) noteEnd(t *machine.Thread) {
+	if t.Status == machine.Running || r.current().failed {
+		return
+	}
+	switch t.Status {
+	case machine.Ending:
+		r.act("end the process", "")
+	case machine.Excluded:
+		r.act("assume what is false", "")
+	case machine.Diverged:
+		r.act("loop for ever", "")
+	case machine.Abandoned:
+		r.act("cannot be run further", "")
+	}
+}
+
+// commit gives a thread's drafts their places, apart from those that are better read later.
+func (r *recorder) commit(f *follower, event int, holder *draft, why Switch) {
+	t, ready := f.thread, f.drafts
+	pauses := t.Status == machine.Running && !r.done
+	if pauses && r.m.Enabled(t) && r.last() >= 0 && !slices.ContainsFunc(ready, (*draft).visible) {
+		return // shown now, private work alone would look like a switch
+	}
+	f.drafts, f.open = nil, nil
+	if n := len(ready) - 1; pauses && n >= 0 && !ready[n].visible() && r.sameLine(ready[n].site, t.Site()) && (r.m.Enabled(t) || len(ready[n].changes) == 0) {
+		ready, f.drafts, f.open = ready[:n], []*draft{ready[n]}, ready[n] // the line that its next event is on
+	}
+	step := Step{Thread: t.Number, Event: event}
+	for _, d := range ready {
+		if d == holder {
+			step.Events = 1
+		}
+		r.place(step, d, why)
+		step.Event, step.Events = step.Event+step.Events, 0
+	}
+	if t.Status != machine.Running {
+		r.Threads[t.Number].Ended = max(0, r.last())
+	}
+}
+
+func (r *recorder) place(step Step, d *draft, why Switch) {
+	switch {
+	case r.remaining >= mostEvents && r.skipped != nil:
+		r.skipped.absorb(d)
+		return
+	case r.skipped != nil:
+		skipped := r.skipped
+		r.skipped = nil
+		r.place(Step{}, skipped, "")
+	}
+	r.begin(step, d, why)
+	r.describe(d)
+	r.apply(d)
+}
+
+// noteBlocks opens and closes the spans in which threads cannot run.
+func (r *recorder) noteBlocks() {
+	r.live = append(r.live, r.m.Threads[r.seenThreads:]...)
+	r.seenThreads = len(r.m.Threads)
+	r.live = slices.DeleteFunc(r.live, func(t *machine.Thread) bool { return t.Status != machine.Running })
+	now := max(0, r.last())
+	for _, t := range r.live {
+		index, waited := r.waits[t.Number]
+		switch enabled := r.m.Enabled(t); {
+		case !waited && !enabled:
+			r.waits[t.Number] = len(r.Blocks)
+			reason, _ := r.waitsFor(t)
+			r.Blocks = append(r.Blocks, Block{Thread: t.Number, Site: r.site(t.Site()), Reason: reason, From: now, To: None})
+		case waited && enabled && r.Blocks[index].To == None:
+			r.Blocks[index].To = now
+		case waited && !enabled && r.Blocks[index].To != None:
+			block := &r.Blocks[index]
+			if block.To < now {
+				block.Free = append(block.Free, [2]int{block.To, now})
+			}
+			block.To = None
+		}
+	}
+}

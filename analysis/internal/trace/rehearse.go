@@ -1,0 +1,130 @@
+package trace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/schedule"
+	"heddle/analysis/internal/witness"
+)
+
+// mostExtraEvents is how far an execution is run beyond its witness.
+const mostExtraEvents = 20_000
+
+// Request says which execution to record. It follows a witness and then, unless that ends in a
+// failure, goes on without preemptions.
+type Request struct {
+	Witness witness.Witness
+	// Sought is the bug that the reader is after. The trace tells it rather than any other.
+	Sought *Bug
+	// changed is the inputs that differ from those that the schedule was made for. With any, turns
+	// of threads that cannot run are passed over.
+	changed []witness.Input
+}
+
+// plan is what a rehearsal has settled.
+type plan struct {
+	witness       witness.Witness
+	failure       int // indexes the machine's
+	endsAtFailure bool
+	ending        Ending
+	note          string
+}
+
+func rehearse(ctx context.Context, m *machine.Machine, request Request) (*plan, error) {
+	var err error
+	if len(request.changed) > 0 {
+		playLoosely(m, request.Witness)
+	} else {
+		_, err = schedule.Play(m, request.Witness, nil)
+	}
+	if err != nil {
+		return nil, cmp.Or[error](ctx.Err(), ScheduleError(err.Error()))
+	}
+	followed, ended := len(m.Steps), true
+	p := &plan{failure: chooseFailure(m, request.Sought), ending: Failed}
+	if p.failure == None || m.Failures[p.failure].Step < followed-1 {
+		ended = schedule.Finish(m, followed+mostExtraEvents, nil)
+		p.failure = chooseFailure(m, request.Sought)
+	}
+	events := len(m.Steps)
+	if p.failure == None {
+		p.ending, p.note = endWithoutFailure(m, ended)
+	} else if step := m.Failures[p.failure].Step; step >= followed-1 || len(request.changed) > 0 {
+		events, p.endsAtFailure = step+1, true
+	}
+	p.witness = schedule.Capture(m, events)
+	return p, cmp.Or(ctx.Err(), checkTaken(request.changed, p.witness.Inputs))
+}
+
+func playLoosely(m *machine.Machine, w witness.Witness) {
+	schedule.Begin(m, w.Inputs)
+	for _, turn := range w.Schedule {
+		for events := turn[1]; events > 0 && turn[0] < len(m.Threads) && m.Enabled(m.Threads[turn[0]]); events-- {
+			m.Step(m.Threads[turn[0]])
+		}
+	}
+}
+
+// checkTaken refuses a value that the program replaced, as heddle_range does one outside its range.
+func checkTaken(asked, taken []witness.Input) error {
+	for _, input := range asked {
+		if i := slices.IndexFunc(taken, sameInput(input)); i >= 0 && taken[i].Value != input.Value {
+			return ScheduleError(fmt.Sprintf("%s is outside the range of %s", inputText(input), cmp.Or(input.Name, "this input")))
+		}
+	}
+	return nil
+}
+
+// chooseFailure returns the latest failure that is the sought bug, or else the first that is no
+// race, or else the latest race. A reader who is after another kind of bug is only told of races.
+func chooseFailure(m *machine.Machine, sought *Bug) int {
+	first, latestRace := None, None
+	for i := len(m.Failures) - 1; i >= 0; i-- {
+		switch f := &m.Failures[i]; {
+		case sought != nil && f.Check.String() == sought.Kind && (sought.isAt(m, f.Site) || sought.isAt(m, f.Other)):
+			return i
+		case f.Check != machine.Race:
+			first = i
+		case latestRace == None && (sought == nil || sought.Kind == f.Check.String()):
+			latestRace = i
+		}
+	}
+	if first == None {
+		return latestRace
+	}
+	return first
+}
+
+func (b *Bug) isAt(m *machine.Machine, id ir.SiteID) bool {
+	site := &m.Program.Sites[id]
+	return site.Line == b.Line && site.File == b.File
+}
+
+func endWithoutFailure(m *machine.Machine, ended bool) (Ending, string) {
+	at := func(id ir.SiteID) string {
+		return fmt.Sprintf("%s:%d", m.Program.Sites[id].File, m.Program.Sites[id].Line)
+	}
+	anyThread := func(status machine.Status) int {
+		return slices.IndexFunc(m.Threads, func(t *machine.Thread) bool { return t.Status == status })
+	}
+	switch notices := m.Notices; {
+	case len(notices.Gaps) > 0:
+		return Stopped, fmt.Sprintf("At %s, %s.", at(notices.Gaps[0].Site), notices.Gaps[0].Message)
+	case len(notices.Warnings) > 0:
+		return Stopped, fmt.Sprintf("At %s, a check that is off would fail: %s.", at(notices.Warnings[0].Site), notices.Warnings[0].Message)
+	case anyThread(machine.Excluded) >= 0:
+		return Stopped, fmt.Sprintf("The assumption at %s is false.", at(m.Threads[anyThread(machine.Excluded)].Site()))
+	case !ended:
+		return Stopped, fmt.Sprintf("The program was still running after %d more events.", mostExtraEvents)
+	case anyThread(machine.Ending) < 0 && (anyThread(machine.Running) >= 0 || anyThread(machine.Diverged) >= 0):
+		return Stopped, "No thread can go on."
+	case len(m.Failures) > 0:
+		return Finished, fmt.Sprintf("It still has a data race at %s.", at(m.Failures[0].Site))
+	}
+	return Finished, ""
+}

@@ -1,0 +1,105 @@
+package trace
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/witness"
+)
+
+// Steering is a departure from a trace.
+type Steering struct {
+	// Thread, unless it is None, runs after the first Events events, in place of the rest of the schedule.
+	Thread, Events int
+	// Inputs gives new values, as C spells them, by their indices in Trace.Inputs.
+	Inputs map[int]string
+}
+
+// ScheduleError says why an execution that was asked for is not one of the program's.
+type ScheduleError string
+
+func (e ScheduleError) Error() string { return string(e) }
+
+// Steer asks for the execution that departs from a trace.
+func (t *Trace) Steer(steering Steering) (Request, error) {
+	request := Request{Witness: witness.Witness{Inputs: slices.Clone(t.Witness.Inputs), Schedule: t.Witness.Schedule}, Sought: t.Sought}
+	for index, text := range steering.Inputs {
+		if index < 0 || index >= len(t.Inputs) {
+			return request, ScheduleError(fmt.Sprintf("the trace has no input %d", index))
+		}
+		input := t.Inputs[index].Input
+		value, err := parseInput(input, text)
+		if err != nil {
+			return request, err
+		}
+		input.Value = value
+		request.Witness.Inputs = append(slices.DeleteFunc(request.Witness.Inputs, sameInput(input)), input)
+		request.changed = append(request.changed, input)
+	}
+	if steering.Thread != None {
+		if steering.Events < 0 || steering.Events > t.Witness.Events() || steering.Thread < 0 || steering.Thread >= len(t.Threads) {
+			return request, ScheduleError("the trace has no such thread, or no such event")
+		}
+		request.Witness.Schedule = prefix(t.Witness.Schedule, steering.Events)
+		request.Witness.Append(steering.Thread)
+	}
+	return request, nil
+}
+
+func sameInput(a witness.Input) func(witness.Input) bool {
+	return func(b witness.Input) bool {
+		return a.Thread == b.Thread && a.Kind == b.Kind && a.Ordinal == b.Ordinal && a.Offset == b.Offset
+	}
+}
+
+func prefix(schedule []witness.Turn, events int) (turns []witness.Turn) {
+	for _, turn := range schedule {
+		if events == 0 {
+			break
+		}
+		turn[1] = min(turn[1], events)
+		turns, events = append(turns, turn), events-turn[1]
+	}
+	return turns
+}
+
+func inputText(input witness.Input) string {
+	if input.Signed {
+		return strconv.FormatInt(machine.SignExtend(input.Value, input.Width), 10)
+	}
+	return strconv.FormatUint(input.Value, 10)
+}
+
+func parseInput(input witness.Input, text string) (uint64, error) {
+	const baseByPrefix = 0
+	text, all := strings.TrimSpace(text), ^uint64(0)>>(64-input.Width)
+	value, err := strconv.ParseUint(text, baseByPrefix, int(input.Width))
+	lowest, highest := int64(0), all
+	if input.Signed {
+		var signed int64
+		signed, err = strconv.ParseInt(text, baseByPrefix, int(input.Width))
+		value, lowest, highest = uint64(signed)&all, ^int64(all>>1), all>>1
+	}
+	if err != nil {
+		return 0, ScheduleError(fmt.Sprintf("%q is not a whole number from %d to %d", text, lowest, highest))
+	}
+	return value, nil
+}
+
+// Departure returns the step at which a steered trace first shows the difference.
+func (t *Trace) Departure(steering Steering) int {
+	if steering.Thread == None && len(steering.Inputs) > 0 {
+		if first := slices.Min(slices.Collect(maps.Keys(steering.Inputs))); first < len(t.Inputs) {
+			return t.Inputs[first].Step
+		}
+	}
+	chosen := slices.IndexFunc(t.Steps, func(step Step) bool { return step.Event+step.Events > steering.Events && !step.Private })
+	if chosen < 0 {
+		return len(t.Steps) - 1
+	}
+	return chosen
+}

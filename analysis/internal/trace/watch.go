@@ -1,0 +1,255 @@
+package trace
+
+import (
+	"cmp"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/witness"
+)
+
+// watcher turns what the machine does into drafts.
+type watcher struct {
+	m *machine.Machine
+	*namer
+	memory    *memory
+	followers []*follower // by thread number
+
+	running    *follower
+	mostDrafts int // for one event
+	// failure is the index of the machine's failure to mark. If final is set, nothing after it is watched.
+	failure     int
+	final, done bool
+	// How much of the machine's lists has been seen.
+	printed, inputs, spawned, failures, accesses int
+	operation                                    *operation
+}
+
+// follower is what the watcher knows of one thread.
+type follower struct {
+	thread *machine.Thread
+	stack  []stackEntry // mirrors the machine's frames
+	frame  *call        // the innermost of the user's, or the last one if they have all returned
+	drafts []*draft
+	open   *draft // the last of them, while more can be added to it
+
+	instructions int // of the user's that it has begun
+}
+
+type stackEntry struct {
+	serial uint32
+	call   *call // for a library frame, its caller's
+	pc     int32 // of the instruction that it has begun
+}
+
+func (w *watcher) install() {
+	w.m.Hooks = machine.Hooks{Instruction: w.instruction, Memory: w.access, Event: w.event}
+}
+
+func (w *watcher) follower(t *machine.Thread) *follower {
+	for len(w.followers) <= t.Number {
+		w.followers = append(w.followers, &follower{thread: w.m.Threads[len(w.followers)]})
+	}
+	return w.followers[t.Number]
+}
+
+func (w *watcher) instruction(t *machine.Thread) {
+	if w.done {
+		return
+	}
+	f, frames := w.running, t.Frames()
+	top := &frames[len(frames)-1]
+	w.catchUp()
+	entered := f.mirror(frames)
+	if top.Function.Library {
+		return
+	}
+	entry := &f.stack[len(frames)-1]
+	if entry.pc == top.PC {
+		return // it paused, or it called back, and is now begun again
+	}
+	if entry.pc != None {
+		w.completed(top, &top.Function.Code[entry.pc])
+	}
+	if w.done = w.final && w.failures > w.failure; w.done {
+		return
+	}
+	entry.pc = top.PC
+	f.instructions++
+	if entered {
+		w.parameters(top)
+	}
+	switch in := &top.Function.Code[top.PC]; {
+	case in.Op == ir.Loop && f.open != nil && f.open.visible():
+		f.open = nil // each lap of a loop on one line is a step
+	case isStatement(in):
+		w.at(in.Site)
+	}
+}
+
+// isStatement tells work from the jumps and frame upkeep that the compiler puts on nearby lines.
+func isStatement(in *ir.Instr) bool {
+	switch in.Op {
+	case ir.Jump, ir.Loop, ir.Undef, ir.Alloca, ir.StackSave, ir.StackRestore:
+		return false
+	}
+	return in.Site != 0
+}
+
+// mirror brings the stack up to date, and reports whether the top frame is new.
+func (f *follower) mirror(frames []machine.Frame) (entered bool) {
+	for n := len(f.stack); n > len(frames) || (n > 0 && f.stack[n-1].serial != frames[n-1].Serial); n-- {
+		if c := f.stack[n-1].call; c != nil && (n == 1 || c != f.stack[n-2].call) {
+			c.returned = true
+		}
+		f.stack = f.stack[:n-1]
+	}
+	for depth := len(f.stack); depth < len(frames); depth++ {
+		entry := stackEntry{serial: frames[depth].Serial, pc: None}
+		if depth > 0 {
+			entry.call = f.stack[depth-1].call
+		}
+		if function := frames[depth].Function; !function.Library {
+			entry.call = &call{function: function, parent: entry.call, site: frames[max(0, depth-1)].Site(), index: None}
+		}
+		f.stack, entered = append(f.stack, entry), true
+	}
+	if c := f.stack[len(f.stack)-1].call; c != nil {
+		f.frame = c
+	}
+	return entered
+}
+
+// at returns the running thread's draft for a site, which is a new one if the line is.
+func (w *watcher) at(site ir.SiteID) *draft {
+	f := w.running
+	if f.open == nil || f.open.frame != f.frame || (site != 0 && !w.sameLine(f.open.site, site)) {
+		if len(f.drafts) >= w.mostDrafts {
+			f.drafts = thin(f.drafts)
+		}
+		f.open = &draft{site: site, frame: f.frame}
+		f.drafts = append(f.drafts, f.open)
+	}
+	return f.open
+}
+
+func (w *watcher) sameLine(one, other ir.SiteID) bool {
+	a, b := &w.m.Program.Sites[one], &w.m.Program.Sites[other]
+	return a.Line == b.Line && a.File == b.File
+}
+
+// current returns the draft of the instruction that is running.
+func (w *watcher) current() *draft {
+	if open := w.running.open; open != nil {
+		return open
+	}
+	return w.at(w.running.thread.Site())
+}
+
+// acting is current, for an instruction that does something visible.
+func (w *watcher) acting() *draft {
+	d := w.current()
+	d.lastAct = w.running.instructions + 1
+	if d.firstAct == 0 {
+		d.firstAct = d.lastAct
+	}
+	return d
+}
+
+func (w *watcher) act(verb, object string) {
+	if d := w.acting(); len(d.actions) < mostAccesses {
+		d.actions = append(d.actions, Action{verb, object})
+	}
+}
+
+// completed notes the variables that an instruction has set.
+func (w *watcher) completed(frame *machine.Frame, in *ir.Instr) {
+	switch in.Op {
+	case ir.Undef:
+	case ir.Alloca:
+		w.memory.settle(w.m.Object(w.running.thread.Registers(frame)[in.Dst].Object), w.running.frame)
+	case ir.Call:
+		for _, result := range frame.Function.Calls[in.Imm].Results {
+			w.assigned(frame, result.Register, in.Site)
+		}
+	default:
+		w.assigned(frame, in.Dst, in.Site)
+	}
+}
+
+func (w *watcher) parameters(frame *machine.Frame) {
+	for register := range frame.Function.Params {
+		w.assigned(frame, ir.Operand(register), frame.Function.Site)
+	}
+}
+
+func (w *watcher) assigned(frame *machine.Frame, register ir.Operand, site ir.SiteID) {
+	index := w.memory.localIn(frame, register)
+	if index == None {
+		return
+	}
+	c, local := w.running.frame, &frame.Function.Locals[index]
+	if c.locals[index] == nil {
+		if c.locals == nil {
+			c.locals = map[int]*cell{}
+		}
+		c.locals[index] = &cell{Cell{Name: local.Name, Type: w.m.Program.Types[local.Type].Name, Scope: Local}, c, None, ""}
+	}
+	if site == 0 && (w.running.open == nil || w.running.open.frame != c) {
+		site = local.Site
+	}
+	w.at(site).change(c.locals[index], w.register(w.running.thread.Registers(frame)[register], local.Type))
+}
+
+// catchUp notes what the machine has added to its lists.
+func (w *watcher) catchUp() {
+	m := w.m
+	if w.operation != nil {
+		w.finishOperation()
+	}
+	for ; w.accesses < len(m.Accesses); w.accesses++ {
+		if a := &m.Accesses[w.accesses]; a.Role != machine.Data {
+			w.logged(a)
+		}
+	}
+	if output := m.Output(); len(output) > w.printed {
+		d := w.acting()
+		d.output = append(d.output, output[w.printed:]...)
+		w.printed = len(output)
+	}
+	for ; w.inputs < len(m.Inputs); w.inputs++ {
+		w.input(&m.Inputs[w.inputs])
+	}
+	for ; w.spawned < len(m.Threads); w.spawned++ {
+		w.act("create", w.threads[w.spawned].Name)
+		w.running.open.created = append(w.running.open.created, w.spawned)
+	}
+	for ; w.failures < len(m.Failures); w.failures++ {
+		if w.failures == w.failure {
+			w.acting().failed = true
+		}
+	}
+	if open := w.running.open; open != nil {
+		open.logEnd = len(m.Accesses)
+	}
+}
+
+func (w *watcher) input(in *machine.Input) {
+	if in.Kind == witness.Uninitialized {
+		return
+	}
+	site := &w.m.Program.Sites[in.Site]
+	taken := Input{Input: witness.Input{
+		Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset, Value: w.m.InputValue(in),
+		Width: in.Width, Signed: in.Signed, Name: in.Name, File: site.File, Line: site.Line,
+	}}
+	if in.Kind == witness.Choice {
+		taken.Value = min(taken.Value, uint64(in.Options-1))
+	}
+	taken.Text = inputText(taken.Input)
+	if in.Kind == witness.Declared {
+		w.act("input", cmp.Or(in.Name, "value")+" = "+taken.Text)
+	}
+	d := w.acting()
+	d.inputs = append(d.inputs, taken)
+}
