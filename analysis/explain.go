@@ -21,11 +21,15 @@ func (r *results) explainFindings(ctx context.Context, report *Report) {
 		if ctx.Err() != nil {
 			return
 		}
-		why, ok := explain.Explain(ctx, r.search.Machine, found.Witness, found.Identity)
+		witness, bug := found.Witness, found.Identity
+		if !r.search.All { // the only finding had better be the crash than the race that allows it
+			witness, bug = explain.UseAfterFree(ctx, r.search.Machine, witness, bug)
+		}
+		why, ok := explain.Explain(ctx, r.search.Machine, witness, bug)
 		if !ok {
 			continue
 		}
-		shrunk, ok := engine.Confirm(ctx, r.search.Machine, why.Witness, found.Identity)
+		shrunk, ok := engine.Confirm(ctx, r.search.Machine, why.Witness, bug)
 		if !ok {
 			continue
 		}

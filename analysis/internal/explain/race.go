@@ -1,12 +1,14 @@
 package explain
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/witness"
 )
 
 // raceCause says why nothing orders a race's accesses. Swapping them would not help, so the
@@ -24,7 +26,7 @@ func (w wording) raceCause() (cause string, events []int) {
 		} else if load.Order.Acquires() {
 			weak = "the store does not release"
 		}
-		return fmt.Sprintf("%s saw %s's store to `%s` (%s) at %s, but %s, so that does not order %s before %s",
+		return fmt.Sprintf("%s saw %s's store to `%s` (%s) at %s, but %s, so that does not order the %s before the %s",
 			threadOf(load), threadOf(store), w.m.Name(w.m.Object(load.Object), load.Offset, load.Size, load.Site),
 			w.line(store.Site), w.line(load.Site), weak, w.access(earlier), w.access(later),
 		), append(events, int(load.Step), int(store.Step))
@@ -33,17 +35,15 @@ func (w wording) raceCause() (cause string, events []int) {
 	held := [2]string{w.locksHeld(first), w.locksHeld(second)}
 	if held[0] == "no lock" && held[1] == "no lock" {
 		return fmt.Sprintf("neither %s's %s nor %s's %s holds a lock, and nothing else orders them",
-			threadOf(earlier), w.bareAccess(earlier), threadOf(later), w.bareAccess(later)), events
+			threadOf(earlier), w.access(earlier), threadOf(later), w.access(later)), events
 	}
 	return fmt.Sprintf("%s's %s holds %s and %s's %s holds %s, so nothing orders them",
-		threadOf(earlier), w.bareAccess(earlier), held[0], threadOf(later), w.bareAccess(later), held[1]), events
+		threadOf(earlier), w.access(earlier), held[0], threadOf(later), w.access(later), held[1]), events
 }
 
 func threadOf(a *machine.Access) string { return machine.ThreadName(int(a.Thread)) }
 
-func (w wording) access(a *machine.Access) string { return "the " + w.bareAccess(a) }
-
-func (w wording) bareAccess(a *machine.Access) string {
+func (w wording) access(a *machine.Access) string {
 	noun := "read"
 	switch {
 	case a.Role == machine.Frees:
@@ -96,4 +96,36 @@ func (w wording) locksHeld(access int32) string {
 		names[i] = "`" + w.m.SyncName(uint64(address)) + "`"
 	}
 	return strings.Join(names, " with ")
+}
+
+// UseAfterFree turns a witness of a race between an access and a free into one of what that race
+// leads to, by holding the access back. Any other bug, or one where that does not fail, comes back as it is.
+func UseAfterFree(ctx context.Context, config machine.Config, w witness.Witness, bug machine.Identity) (witness.Witness, machine.Identity) {
+	if bug.Check != machine.Race || config.Checks&machine.Memory == 0 {
+		return w, bug
+	}
+	r := newRunner(ctx, config, bug)
+	racing, ok := r.adopt(w)
+	if !ok || r.m.Accesses[r.failure().Racing[1]].Role != machine.Frees {
+		return w, bug
+	}
+	use := r.m.Accesses[r.failure().Racing[0]].Step
+	user, before := r.m.Steps[use].Thread, 0
+	for i := range r.m.Steps[:use] {
+		if r.m.Steps[i].Thread == user {
+			before++
+		}
+	}
+	heldBack := racing.with(racing.turns, []turn{{thread: user, until: before + 1}})
+	for i := range racing.turns {
+		if t := &heldBack.turns[i]; t.thread == user {
+			t.until = min(t.until, before)
+		}
+	}
+	r.allowRuns(4)
+	r.run(heldBack)
+	if len(r.m.Failures) != 1 || r.m.Failures[0].Check != machine.Memory {
+		return w, bug
+	}
+	return r.capture().witness, r.m.Identity(&r.m.Failures[0])
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 	"heddle/analysis/internal/witness"
@@ -138,7 +140,7 @@ func (w wording) otherWrite(here, there *read) difference {
 	d.failing += " at " + w.line(here.site)
 	switch {
 	case here.source.thread != nil:
-		d.failing += ", from " + w.write(here)
+		d.failing += ", from " + w.write(here, there)
 	case here.unwritten():
 		d.failing += ", before anything had written it"
 	default:
@@ -148,9 +150,9 @@ func (w wording) otherWrite(here, there *read) difference {
 	seen := "the initial value"
 	switch {
 	case there.source.thread != nil && gets != "":
-		seen = gets + ", from " + w.write(there)
+		seen = gets + ", from " + w.write(there, here)
 	case there.source.thread != nil:
-		seen = w.write(there)
+		seen = w.write(there, here)
 	case gets != "":
 		seen += ", " + gets
 	}
@@ -159,10 +161,14 @@ func (w wording) otherWrite(here, there *read) difference {
 	return d
 }
 
-func (w wording) write(r *read) string {
+// write names what a read saw, and tells it from what its counterpart saw if both are on one line.
+func (w wording) write(r, counterpart *read) string {
 	whose := w.thread(r.source) + "'s"
 	if r.source.thread == r.thread {
 		whose = "its own"
+	}
+	if other := counterpart.source; other.thread == r.source.thread && other.site == r.source.site {
+		whose += " " + humanize.Ordinal(r.source.nth)
 	}
 	return whose + " write at " + w.line(r.source.site)
 }
