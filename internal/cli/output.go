@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"heddle/analysis"
 	"heddle/internal/cli/text"
+	"heddle/internal/export"
 )
 
 // The values of --format.
@@ -57,14 +60,62 @@ func (o *output) writePairs(report *analysis.Report, total int) error {
 	return printer.Flush()
 }
 
-func (o *output) writeCheck(_ context.Context, _ *analysis.Program, report *analysis.Report) error {
-	if o.format.String() == formatJSON {
-		return writeJSON(report)
+// writeCheck prints the report before it writes any file, so that a bad path loses nothing.
+func (o *output) writeCheck(ctx context.Context, program *analysis.Program, report *analysis.Report) error {
+	var err error
+	switch o.format.String() {
+	case formatJSON:
+		err = writeJSON(report)
+	case formatSARIF:
+		err = writeSARIF(ctx, program, report)
+	default:
+		err = o.writeText(ctx, program, report)
 	}
+	if err != nil || o.htmlFile == "" {
+		return err
+	}
+	if len(report.Findings) == 0 {
+		fmt.Fprintf(os.Stderr, "heddle: there is no bug to show, so %s was not written\n", text.Safe(o.htmlFile))
+		return nil
+	}
+	return o.writeHTML(ctx, program, report.Options, &report.Findings[0])
+}
+
+func (o *output) writeText(ctx context.Context, program *analysis.Program, report *analysis.Report) error {
 	printer := o.printer(report)
 	for i := range report.Findings {
-		printer.Finding(&report.Findings[i], &analysis.Trace{Witness: report.Findings[i].Witness})
+		finding := &report.Findings[i]
+		trace, err := program.TraceFinding(ctx, report.Options, finding)
+		if err != nil {
+			return err
+		}
+		printer.Finding(finding, trace)
 	}
 	printer.Verdict()
 	return printer.Flush()
+}
+
+func writeSARIF(ctx context.Context, program *analysis.Program, report *analysis.Report) (err error) {
+	traces := make([]*analysis.Trace, len(report.Findings))
+	for i := range report.Findings {
+		if traces[i], err = program.TraceFinding(ctx, report.Options, &report.Findings[i]); err != nil {
+			return err
+		}
+	}
+	return export.SARIF(os.Stdout, version(), report, traces)
+}
+
+func (o *output) writeHTML(ctx context.Context, program *analysis.Program, options analysis.Options, finding *analysis.Finding) (err error) {
+	document := export.Document{Title: finding.At.File, Finding: finding}
+	if document.Trace, err = program.TraceFinding(ctx, options, finding); err != nil {
+		return err
+	}
+	if document.Passing, err = program.TracePassing(ctx, options, finding); err != nil {
+		return err
+	}
+	var page bytes.Buffer
+	if err := export.HTML(ctx, &page, document); err != nil {
+		return err
+	}
+	return os.WriteFile(o.htmlFile, page.Bytes(), 0o666)
 }

@@ -64,10 +64,28 @@ func readReport(name string) (*analysis.Report, error) {
 }
 
 func (o *output) replay(ctx context.Context, report *analysis.Report, index int) (status int, err error) {
-	met, err := analysis.Reproduces(ctx, report, &report.Findings[index])
-	if err != nil || !met {
-		return exitUnknown, err
+	finding := &report.Findings[index]
+	trace, err := analysis.Replay(ctx, report, index, analysis.Options{})
+	if err != nil {
+		return 0, err
 	}
-	fmt.Println("the witness meets the bug again")
-	return exitBug, nil
+	printer := o.printer(report)
+	status, show := exitUnknown, printer.NotReplayed
+	if finding.MetIn(trace) {
+		status, show = exitBug, printer.Finding
+	}
+	if o.format.String() == formatJSON {
+		err = writeJSON(trace)
+	} else {
+		show(finding, trace)
+		err = printer.Flush()
+	}
+	if err != nil || o.htmlFile == "" {
+		return status, err
+	}
+	program, err := analysis.Compile(ctx, report.Sources, report.Options)
+	if err != nil {
+		return 0, err
+	}
+	return status, o.writeHTML(ctx, program, report.Options, finding)
 }
