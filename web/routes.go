@@ -50,5 +50,7 @@ func (s *server) routes(isKnownHost func(string) bool) http.Handler {
 	r.Get("/api/v1/runs/{id}/pairs", s.handleRun(s.getPairs))
 	r.Get("/api/v1/runs/{id}/completions", s.handleRun(s.completeQuery))
 	r.Get("/api/v1/runs/{id}/events", s.handleRun(s.streamEvents))
+
+	s.explorerRoutes(r)
 	return r
 }

@@ -34,6 +34,7 @@ type Runner struct {
 	config    Config
 	store     *store.Store
 	compilers chan struct{} // a slot for each compiler that may run
+	recorders chan struct{} // a slot for each trace that may be made on request
 	submitted chan struct{} // wakes idle workers
 	analyse   func(*analysis.Program, context.Context, analysis.Options) (*analysis.Report, error)
 
@@ -61,6 +62,7 @@ func New(ctx context.Context, db *store.Store, config Config) (*Runner, error) {
 		config:    config,
 		store:     db,
 		compilers: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		recorders: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		submitted: make(chan struct{}, config.Workers),
 		analyse:   (*analysis.Program).Pairs,
 		active:    map[string]*job{},

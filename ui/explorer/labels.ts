@@ -31,9 +31,14 @@ export function statement(execution: Execution, site: number): HTMLElement {
   return code;
 }
 
-/** Sets what a message has in backquotes as code. */
+function alternate(text: string, pattern: RegExp, plain: (part: string) => Child, matched: (part: string) => Child): Child {
+  return text.split(pattern).map((part, index) => (index % 2 ? matched(part) : plain(part)));
+}
+
+/** Sets what a message has in backquotes as code, and its threads' numbers as the lanes show them. */
 export function prose(message: string): Child {
-  return message.split(/`([^`]*)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+  const words = (text: string) => alternate(text, /(?<=\b[Tt]hread )(\d+)/, (part) => part, (thread) => threadBadge(Number(thread)));
+  return alternate(message, /`([^`]*)`/, words, (code) => h("code", {}, code));
 }
 
 const failureTitles: Record<string, string> = {

@@ -1,0 +1,111 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"heddle/analysis"
+	"heddle/internal/store"
+)
+
+// TraceKind is what a trace is of. Its name is the kind and an index, as in "finding-0".
+type TraceKind string
+
+// The kinds of trace that can be made from a run's results.
+const (
+	FindingTrace TraceKind = "finding"
+	PassingTrace TraceKind = "passing" // a finding's nearest passing schedule
+	WitnessTrace TraceKind = "witness" // of pairs
+)
+
+// Name is what the trace is stored under.
+func (k TraceKind) Name(index int) string { return string(k) + "-" + strconv.Itoa(index) }
+
+// ParseTraceName undoes Name. The kind of any other name is empty.
+func ParseTraceName(name string) (TraceKind, int) {
+	kind, number, _ := strings.Cut(name, "-")
+	index, err := strconv.Atoi(number)
+	if err != nil || TraceKind(kind).Name(index) != name {
+		return "", 0
+	}
+	return TraceKind(kind), index
+}
+
+// Trace returns an encoded trace of a run, or store.ErrNotFound. One that is not stored yet is made.
+func (r *Runner) Trace(ctx context.Context, run store.Run, name string) ([]byte, error) {
+	encoded, err := r.store.Trace(ctx, run.ID, name)
+	if !errors.Is(err, store.ErrNotFound) {
+		return encoded, err
+	}
+	record, err := r.recorderFor(ctx, run, name)
+	if err != nil {
+		return nil, err
+	}
+	if _, encoded, err = r.record(ctx, run, record); err != nil {
+		return nil, err
+	}
+	if !run.Status.Ended() {
+		return encoded, nil // its findings are yet to be shrunk and sorted
+	}
+	return encoded, r.store.PutTrace(ctx, run.ID, name, encoded)
+}
+
+// Steer makes and stores the trace that departs from another. Equal traces get the same name.
+func (r *Runner) Steer(ctx context.Context, run store.Run, from *analysis.Trace, steering analysis.Steering) (string, *analysis.Trace, error) {
+	trace, encoded, err := r.record(ctx, run, func(program *analysis.Program) (*analysis.Trace, error) {
+		return program.Steer(ctx, run.Options, from, steering)
+	})
+	if err != nil {
+		return "", nil, err
+	}
+	name := fmt.Sprintf("wheel-%.8x", sha256.Sum256(encoded))
+	return name, trace, r.store.PutTrace(ctx, run.ID, name, encoded)
+}
+
+type recorder func(*analysis.Program) (*analysis.Trace, error)
+
+func (r *Runner) recorderFor(ctx context.Context, run store.Run, name string) (recorder, error) {
+	kind, index := ParseTraceName(name)
+	switch kind {
+	case WitnessTrace:
+		witness, err := r.store.Witness(ctx, run.ID, index)
+		return func(p *analysis.Program) (*analysis.Trace, error) { return p.Trace(ctx, run.Options, witness) }, err
+	case FindingTrace, PassingTrace:
+		finding, err := r.store.Finding(ctx, run.ID, index)
+		trace := (*analysis.Program).TraceFinding
+		if kind == PassingTrace {
+			trace = (*analysis.Program).TracePassing
+		}
+		return func(p *analysis.Program) (*analysis.Trace, error) { return trace(p, ctx, run.Options, &finding) }, err
+	}
+	return nil, store.ErrNotFound
+}
+
+// record waits for a slot, since any visitor can ask for a trace, and each takes a machine of its own.
+func (r *Runner) record(ctx context.Context, run store.Run, record recorder) (*analysis.Trace, []byte, error) {
+	select {
+	case r.recorders <- struct{}{}:
+		defer func() { <-r.recorders }()
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
+	program, err := r.program(ctx, run)
+	if err != nil {
+		return nil, nil, err
+	}
+	trace, err := record(program)
+	if err != nil {
+		return nil, nil, err
+	}
+	if trace == nil {
+		return nil, nil, store.ErrNotFound
+	}
+	var encoded bytes.Buffer
+	err = trace.Encode(&encoded)
+	return trace, encoded.Bytes(), err
+}
