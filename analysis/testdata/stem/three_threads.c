@@ -1,4 +1,4 @@
-/* The running example of "Systematic Testing of dEfuse for Multithreaded programs". */
+/* The running example of "Automated Testing of Definition-Use Data Flow for Multithreaded Programs". */
 // options: {"checks": ["assert"]}
 #include <heddle.h>
 #include <pthread.h>

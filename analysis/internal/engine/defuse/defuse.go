@@ -1,4 +1,4 @@
-// Package defuse is STEM, from "Systematic Testing of dEfuse for Multithreaded programs".
+// Package defuse is STEM, from "Automated Testing of Definition-Use Data Flow for Multithreaded Programs".
 //
 // It runs the program, predicts which other def-use pairs the same instructions give in another
 // order, replays each prediction, and flips the branches that may lead to an uncovered escort pair.
