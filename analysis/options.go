@@ -38,7 +38,7 @@ type Options struct {
 	MemoryLimit int64         `json:"memory_limit,omitempty"` // in bytes; DefaultMemoryLimit if 0
 
 	// HostFiles lets the compiler read headers from this machine, relative to the working
-	// directory, and take any flag. Without it, as for uploads, the compiler sees only the
+	// directory. Without it, as for uploads, the compiler sees only the
 	// sources and the system headers.
 	HostFiles bool `json:"-"`
 	// Clang and Z3 name the programs to run. If empty, they come from $HEDDLE_CLANG and
@@ -85,10 +85,8 @@ func (o Options) Validate() error {
 		return &InputError{"the selective engine's steps, switches and paths cannot be negative"}
 	case o.MemoryLimit < 0:
 		return &InputError{"the memory limit cannot be negative"}
-	case !o.HostFiles:
-		return clang.CheckFlags(o.Flags)
 	}
-	return nil
+	return clang.CheckFlags(o.Flags)
 }
 
 // withDefaults fills in what is unset, so that a report says what was used.

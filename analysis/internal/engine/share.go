@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"heddle/analysis/internal/machine"
 )
 
 // Entrant is an engine that shares a search with others.
@@ -36,6 +38,10 @@ func (s *Search) Share(ctx context.Context, entrants []Entrant) (Outcome, error)
 	}
 	outcomes, failures := make([]Outcome, len(entrants)), make([]error, len(entrants))
 	proved := func(i int) bool { return outcomes[i].Exhaustive && len(searches[i].Notices().Gaps) == 0 }
+	// No other engine gets past what is unsupported either.
+	covered := func(i int) bool {
+		return outcomes[i].Exhaustive && !slices.ContainsFunc(searches[i].Notices().Gaps, func(gap machine.Gap) bool { return gap.Kind != machine.Unsupported })
+	}
 	var running sync.WaitGroup
 	for i, entrant := range entrants {
 		running.Go(func() {
@@ -44,7 +50,7 @@ func (s *Search) Share(ctx context.Context, entrants []Entrant) (Outcome, error)
 			if ctx.Err() == nil {
 				outcomes[i], failures[i] = guard(ctx, entrant.Engine, searches[i])
 			}
-			if proved(i) || failures[i] != nil {
+			if covered(i) || failures[i] != nil {
 				cancel()
 			}
 		})

@@ -100,6 +100,9 @@ func (m *Machine) checkBudgets() {
 		m.Hooks.Tick()
 	}
 	switch {
+	case m.ctx.Err() != nil && m.Instructions-m.stepStart < 8*pollInterval: // this line is not to blame
+		m.Notices.AddGap(Gap{Kind: Interrupted})
+		m.stop(Abandoned)
 	case m.ctx.Err() != nil:
 		m.abandon(Interrupted, "the program was still running here")
 	case m.Instructions-m.stepStart > maxStepInstructions:
