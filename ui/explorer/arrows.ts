@@ -4,6 +4,7 @@ import { type Child, classes, svg } from "./dom";
 import { none } from "./format";
 import { threadClass } from "./labels";
 import type { Viewport } from "./marks";
+import { neighbour } from "./search";
 
 const tracks = 3;
 const radius = 5;
@@ -13,7 +14,9 @@ export function drawArrows(scene: Scene, viewport: Viewport, selected: number): 
   const { execution } = scene;
   const plain: Child[] = [];
   const strong: Child[] = [];
+  const [earlier, later] = execution.trace.failure?.race ?? [];
   const add = (write: number, read: number) => {
+    if (write === earlier?.step && read === later?.step) return;
     const remote = execution.step(write).thread !== execution.step(read).thread;
     if (write === selected || read === selected) strong.push(arrow(scene, viewport, write, read, "selected"));
     else if (remote) plain.push(arrow(scene, viewport, write, read));
@@ -22,10 +25,9 @@ export function drawArrows(scene: Scene, viewport: Viewport, selected: number): 
     if (kind !== "step") continue;
     const writes = new Set(execution.step(first).accesses?.map(({ from }) => from));
     for (const write of writes) if (write !== none && write !== first) add(write, first);
-    const later = execution.readers.get(first)?.find((read) => read > viewport.last);
-    if (later !== undefined) add(first, later);
+    const beyond = neighbour(execution.readers.get(first) ?? [], viewport.last, 1);
+    if (beyond !== undefined) add(first, beyond);
   }
-  const [earlier, later] = execution.trace.failure?.race ?? [];
   const racing = earlier && later && earlier.step !== none && viewport.overlaps(earlier.step, later.step);
   return [plain, strong, racing && arrow(scene, viewport, earlier.step, later.step, "racing")];
 }

@@ -10,10 +10,12 @@ const mostWaits = 50;
 
 export function drawEnding(cursor: Cursor): HTMLElement {
   const { execution } = cursor;
-  const { failure, note } = execution.trace;
-  const { title, tone, icon: sign } = outcome(execution);
+  const { failure, ending, note } = execution.trace;
+  const { tone, icon: sign } = outcome(execution);
+  const plain = ending === "finished" ? `The program runs to its end. ${note ?? ""}` : (note ?? "");
+  const sentence = failure?.message.replace(/^(?!main\b)./, (first) => first.toUpperCase()) ?? plain;
   return h("section", { class: `ending ${tone}`, "aria-label": "How the execution ends" },
-    h("p", { class: "ending-title" }, icon(sign), h("strong", {}, title), h("span", {}, prose(failure?.message ?? note ?? "Nothing fails on the way."))),
+    h("p", { class: "ending-title" }, icon(sign), h("span", {}, prose(sentence))),
     failure?.race && h("div", { class: "ending-sides" }, failure.race.map((access) => racingSide(cursor, access))),
     failure?.waits && waits(execution, failure.waits));
 }

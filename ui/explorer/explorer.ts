@@ -38,8 +38,9 @@ export class Explorer {
 
     const compare = this.passing && { label: "Compare with passing", keys: ["c"], run: () => this.compare(!this.comparing) };
     const steer = page.wheel ? { label: "Take the wheel", keys: ["w"], run: () => this.steer(!this.steering) } : undefined;
+    const decisive = this.main.decisive === undefined ? undefined : { label: "Go to the step that explains it", keys: ["y"], run: () => this.active.cursor.moveTo(this.active.decisive) };
     const help: Command = { label: "Show the keys", keys: ["?"], run: () => dialog.showModal() };
-    const commands = [...Object.values(moves), compare, steer, help].filter((command) => !!command);
+    const commands = [...Object.values(moves), decisive, compare, steer, help].filter((command) => !!command);
     const dialog = helpDialog(commands);
     document.addEventListener("keydown", (event) => {
       const command = commandFor(event, commands);
@@ -55,7 +56,7 @@ export class Explorer {
         compare && toggle(commandButton(compare, cursor, "", icon("compare"), compare.label), () => this.comparing),
         steer && toggle(commandButton(steer, cursor, "", icon("wheel"), steer.label), () => this.steering),
         page.export && h("a", { class: "button", href: page.export, download: true, title: "Save as one HTML file" }, icon("download"), "Export"),
-      ]),
+      ], decisive && commandButton(decisive, cursor, "link", "Go there")),
       h("div", { class: "toolbar", role: "group", "aria-label": "Move through the steps" },
         moveButtons(cursor),
         this.timeline.element,
@@ -86,9 +87,9 @@ export class Explorer {
     if (!passing) return;
     passing.element.hidden = !on;
     const parting = on ? divergence(main.execution, passing.execution) : undefined;
-    for (const { lanes, cursor } of [passing, main]) {
+    for (const { lanes, cursor, decisive } of [passing, main]) {
       lanes.markDivergence(parting);
-      cursor.moveTo(parting ?? cursor.step);
+      cursor.moveTo(on ? (decisive ?? parting ?? cursor.step) : cursor.step);
     }
   }
 

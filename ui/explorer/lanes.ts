@@ -107,7 +107,7 @@ export class Lanes {
     }
     this.drawn = drawn;
 
-    const height = Math.min(viewport.bottom, rows.height) - viewport.top;
+    const height = viewport.bottom - viewport.top;
     this.marks.setAttribute("viewBox", `0 ${viewport.top} ${scene.columns.width} ${height}`);
     Object.assign(this.marks.style, { top: `${viewport.top}px`, height: `${height}px` });
     fill(this.marks, drawThreads(scene, viewport), drawArrows(scene, viewport, this.cursor.step));

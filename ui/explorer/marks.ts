@@ -16,7 +16,8 @@ export class Viewport {
   constructor(readonly rows: Rows, readonly visible: Row[]) {
     const [head, tail] = [visible[0]!, visible.at(-1)!];
     [this.first, this.last] = [head.first, tail.last];
-    [this.top, this.bottom] = [head.top - 10, tail.top + tail.height + 10];
+    this.top = head.top - 10;
+    this.bottom = tail === rows.rows.at(-1) ? rows.height : tail.top + tail.height;
   }
 
   overlaps(from: number, to: number): boolean {
@@ -83,10 +84,13 @@ function visibleBlocks({ execution }: Scene, viewport: Viewport, thread: number)
   const { rows } = viewport;
   return (execution.blocks.get(thread) ?? [])
     .filter((block) => viewport.overlaps(block.from, endOf(block)))
-    .map((block) => {
-      const after = rows.of(block.from);
-      const top = Math.max(viewport.top, after.top + after.height + 2);
-      return { reason: block.reason, top, height: viewport.y(endOf(block)) - top };
+    .flatMap((block) => {
+      const gaps = (block.free ?? []).filter(([from, to]) => viewport.overlaps(from, to));
+      return [block.from, ...gaps.map(([, to]) => to)].map((from, index) => {
+        // A span starts below any switch that follows its step, whose line would cross its label.
+        const top = from < execution.last ? Math.max(viewport.top, rows.of(from + 1).top) : rows.middle(from) + 16;
+        return { reason: block.reason, top, height: viewport.y(gaps[index]?.[0] ?? endOf(block)) - top };
+      });
     })
     .filter(({ height }) => height > 0);
 }

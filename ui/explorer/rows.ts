@@ -4,7 +4,7 @@ import type { Step } from "./format";
 import { countWhile } from "./search";
 
 export interface Row {
-  /** A switch or a divergence comes before its step; a fold stands for several private steps. */
+  /** A switch or a divergence comes before its step; a fold stands for a run of private steps. */
   kind: "step" | "fold" | "switch" | "divergence";
   first: number;
   last: number;
@@ -21,8 +21,10 @@ export interface RowOptions {
   divergence?: number;
 }
 
-const heights = { stacked: 48, line: 28, quiet: 22, switch: 12, preemption: 28, divergence: 22 };
+const heights = { stacked: 48, line: 28, quiet: 22, fold: 17, switch: 12, preemption: 28, divergence: 22 };
 const margin = 10;
+/** After the last step of a deadlock, for the labels of the blocked spans. */
+const roomForWaits = 44;
 
 /** A step that only synchronizes is drawn small, so that the steps with values stand out. */
 export function isSync({ accesses, actions, output }: Step): boolean {
@@ -49,10 +51,10 @@ export class Rows {
         continue;
       }
       while (continuesFold(last + 1)) last++;
-      if (last > first && !unfolded(first)) this.add("fold", first, last, heights.quiet);
+      if (!unfolded(first)) this.add("fold", first, last, heights.fold);
       else for (let index = first; index <= last; index++) this.add("step", index, index, heights.quiet);
     }
-    this.height += margin;
+    this.height += execution.trace.failure?.waits ? roomForWaits : margin;
   }
 
   private add(kind: Row["kind"], first: number, last: number, height: number): void {

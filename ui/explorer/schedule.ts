@@ -12,9 +12,12 @@ export class Schedule {
   readonly cursor: Cursor;
   readonly lanes: Lanes;
   readonly element: HTMLElement;
+  /** The step that the explanation turns on. */
+  readonly decisive?: number;
 
   constructor(trace: Trace, name: string, events: number[] = [], readonly wheel?: string) {
     this.execution = new Execution(trace);
+    if (events[0] !== undefined) this.decisive = this.execution.stepOfEvent(events[0] + 1);
     this.cursor = new Cursor(this.execution);
     this.lanes = new Lanes(this.cursor, tagsOf(this.execution, events), name);
     const { tone, icon: sign } = outcome(this.execution);

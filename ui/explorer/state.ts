@@ -18,13 +18,13 @@ export class StatePanel {
     const hadFocus = this.element.contains(document.activeElement);
     fill(this.element,
       h("div", {},
-        section("Shared", this.cells(cursor, "global", thread)),
-        section("Heap", this.cells(cursor, "heap", thread)),
-        section(["Stack of ", threadLabel(cursor.execution, thread)], this.stack(cursor, thread), "stack")),
-      h("div", {},
-        section("Threads", this.threads(cursor, thread)),
         section("Inputs", inputs(cursor)),
-        section("Output", output(cursor))));
+        section("Shared", this.cells(cursor, "global", thread)),
+        section("Heap", this.cells(cursor, "heap", thread))),
+      h("div", {},
+        section(["Stack of ", threadLabel(cursor.execution, thread)], this.stack(cursor, thread), "stack"),
+        section("Output", output(cursor)),
+        section("Threads", this.threads(cursor, thread))));
     if (hadFocus) this.element.focus({ preventScroll: true });
   }
 

@@ -6,7 +6,7 @@ import type { Page } from "./page";
 
 const mostInputs = 6;
 
-export function drawSummary(page: Page, execution: Execution, actions: Child): HTMLElement {
+export function drawSummary(page: Page, execution: Execution, actions: Child, toDecisive: Child): HTMLElement {
   const { failure, inputs = [] } = execution.trace;
   const { title, tone, icon: sign } = outcome(execution);
   const site = failure && execution.site(failure.site);
@@ -19,6 +19,6 @@ export function drawSummary(page: Page, execution: Execution, actions: Child): H
       h("span", { class: "muted" }, site?.line ? ["at ", h("code", {}, `${site.file}:${site.line}`)] : `in ${page.title}`,
         values.length > 0 && [" with ", h("code", {}, values.join(", "), declared.length > mostInputs && ", …")])),
     h("div", { class: "summary-actions" }, actions),
-    page.why ? h("p", { class: "why" }, h("strong", {}, "Why it failed"), " ", h("span", {}, prose(page.why.sentence)))
+    page.why ? h("p", { class: "why" }, h("strong", {}, "Why it failed"), " ", h("span", {}, prose(page.why.sentence)), " ", toDecisive)
       : failure && h("p", { class: "why" }, prose(failure.message)));
 }

@@ -90,9 +90,8 @@ func (a *assembler) describe(d *draft) {
 	for _, access := range d.accesses[:min(len(d.accesses), mostAccesses-len(step.Accesses))] {
 		access.Cell, access.From = a.cell(access.cell), a.stepOf(access.source)
 		step.Accesses = append(step.Accesses, access.Access)
-		// A read may be the first that is seen of a value, as after a memset too large to spell out.
-		if isInitial := access.static && access.source == 0; !access.Write && !isInitial && access.cell.shown != access.Value {
-			a.change(access.cell, access.Value)
+		if isInitial := access.static && access.source == 0; !access.Write && !isInitial {
+			a.reveal(access)
 		}
 	}
 	step.Actions = append(step.Actions, d.actions...)
@@ -127,6 +126,19 @@ func (a *assembler) apply(d *draft) {
 	}
 	if d.failed {
 		a.failedStep = index
+	}
+}
+
+// reveal adds the change that a read is the first to show, as after a memset too large to spell out.
+func (a *assembler) reveal(read draftAccess) {
+	writer := &a.Steps[a.last()]
+	if read.From != None {
+		writer = &a.Steps[read.From]
+	} else if read.source != 0 {
+		return // its own step wrote it
+	}
+	if read.cell.shown != read.Value {
+		writer.Changes, read.cell.shown = append(writer.Changes, Change{read.Cell, read.Value}), read.Value
 	}
 }
 

@@ -160,7 +160,7 @@ func (n *namer) waitsFor(t *machine.Thread) (reason, object string) {
 	case waiter.Spinning:
 		return "spins on " + waiter.On, waiter.On
 	case n.m.Ready(t):
-		return "waits for " + waiter.On + " to change", waiter.On
+		return "waits to get through its atomic section", waiter.On
 	case waiter.Kind == machine.Join:
 		return "waits for " + n.threads[waiter.For].Name + " to end", n.threads[waiter.For].Name
 	}
