@@ -10,10 +10,8 @@ import (
 	"slices"
 
 	"heddle/analysis/internal/clang"
-	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/libc"
-	"heddle/analysis/internal/llvm"
 	"heddle/analysis/internal/machine"
 )
 
@@ -61,14 +59,12 @@ func Compile(ctx context.Context, sources []Source, options Options) (*Program, 
 	for _, header := range compiled.Headers {
 		p.sources = append(p.sources, Source(header))
 	}
-	var modules []llvm.Module
-	for _, module := range compiled.Modules {
-		modules = append(modules, llvm.Module{Name: module.Name, Text: module.Text})
-	}
-	if p.code, err = llvm.Load(modules); err != nil {
+	p.code, err = libc.Load(ctx, compiler, compiled.Modules)
+	if unlinked := (*libc.LinkError)(nil); errors.As(err, &unlinked) {
 		return nil, &InputError{err.Error()}
+	} else if err != nil {
+		return nil, err
 	}
-	flow.MarkPrivate(p.code, libc.Keeps)
 	if _, err := p.machineConfig(options); err != nil {
 		return nil, err
 	}

@@ -3,38 +3,99 @@ package libc
 import (
 	"math/bits"
 
+	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 )
 
+const pageSize = 4096
+
 var heapModels = []model{
-	{"malloc", func(_ *runtime, c *machine.Call) { c.Return(allocate(c, c.Uint(0), false)) }, scheduled},
-	{"calloc", (*runtime).calloc, scheduled},
+	{"malloc", func(r *runtime, c *machine.Call) { c.Return(r.allocate(c, c.Pointer(0), 0, false)) }, scheduled},
+	{"calloc", func(r *runtime, c *machine.Call) { c.Return(r.allocate(c, r.product(c, 0), 0, true)) }, scheduled},
+	{"realloc", func(r *runtime, c *machine.Call) { r.reallocate(c, c.Pointer(1)) }, scheduled},
+	{"reallocarray", func(r *runtime, c *machine.Call) { r.reallocate(c, r.product(c, 1)) }, scheduled},
+	{"aligned_alloc memalign", func(r *runtime, c *machine.Call) { c.Return(r.allocate(c, c.Pointer(1), c.Uint(0), false)) }, scheduled},
+	{"valloc", func(r *runtime, c *machine.Call) { c.Return(r.allocate(c, c.Pointer(0), pageSize, false)) }, scheduled},
+	{"posix_memalign", (*runtime).allocateAligned, scheduled},
+	{"malloc_usable_size", (*runtime).usableSize, scheduled},
 	{"free", (*runtime).free, scheduled},
-	{"memcpy memmove", func(_ *runtime, c *machine.Call) { moveBlock(c, c.Pointer(1), false) }, scheduled},
-	{"memset", func(_ *runtime, c *machine.Call) { moveBlock(c, c.Machine().Resize(c.Arg(1), 8), true) }, scheduled},
 }
 
-func allocate(c *machine.Call, size uint64, zeroed bool) machine.Value {
-	return c.Allocate(size, 0, machine.Origin{Storage: machine.Heap, Shared: true, Zeroed: zeroed}).Pointer()
-}
-
-func (r *runtime) calloc(c *machine.Call) {
-	if overflow, size := bits.Mul64(c.Uint(0), c.Uint(1)); overflow == 0 {
-		c.Return(allocate(c, size, true))
+// product multiplies two arguments. An overflow gives the largest size, which no allocation meets.
+func (r *runtime) product(c *machine.Call, first int) machine.Value {
+	largest := ^uint64(0) >> (64 - 8*r.pointerSize())
+	overflow, size := bits.Mul64(c.Uint(first), c.Uint(first+1))
+	if overflow != 0 || size > largest {
+		size = largest
 	}
+	return machine.Number(size)
+}
+
+// allocate returns a block, or sets errno and returns a null pointer.
+func (r *runtime) allocate(c *machine.Call, size machine.Value, align uint64, zeroed bool) machine.Value {
+	m, width := c.Machine(), uint8(8*r.pointerSize())
+	addressable := machine.Number(min(1<<47, uint64(1)<<(width-1)))
+	if !m.Decide(m.Binary(ir.Ult, width, size, addressable)) || (r.FailingMalloc && c.Choose("whether `"+c.Name()+"` fails", 2) == 1) {
+		setErrno(c, errNoMemory)
+		return machine.Value{}
+	}
+	if align > pageSize {
+		c.Unsupported("an alignment of %d bytes", align)
+	}
+	rounded := 1 << bits.Len64(max(align, 1)-1)
+	return c.Allocate(m.Pin(size), rounded, machine.Origin{Storage: machine.Heap, Shared: true, Zeroed: zeroed}).Pointer()
+}
+
+func (r *runtime) allocateAligned(c *machine.Call) {
+	align := c.Uint(1)
+	if bits.OnesCount64(align) != 1 || align < uint64(r.pointerSize()) {
+		c.ReturnInt(errInvalid)
+		return
+	}
+	c.Claim(c.Pointer(0))
+	if block := r.allocate(c, c.Pointer(2), align, false); block.Object != 0 {
+		c.Store(c.Pointer(0), r.pointerSize(), block)
+	} else {
+		c.ReturnInt(errNoMemory)
+	}
+}
+
+func freeing(o *machine.Object) machine.Event {
+	return machine.Event{Kind: machine.Free, Object: o.ID, Size: o.Size}
 }
 
 func (r *runtime) free(c *machine.Call) {
 	if isNull(c, c.Pointer(0)) {
 		return
 	}
-	if o := c.Block(c.Pointer(0)); c.Visible(machine.Event{Kind: machine.Free, Object: o.ID, Size: o.Size}) {
+	if o := c.Block(c.Pointer(0)); c.Visible(freeing(o)) {
 		c.Free(o)
 	}
 }
 
-func moveBlock(c *machine.Call, source machine.Value, fills bool) {
-	if c.MoveBlock(c.Pointer(0), source, c.Uint(2), fills) {
-		c.Return(c.Pointer(0))
+// reallocate always moves the block, so that any use of the old pointer is caught.
+func (r *runtime) reallocate(c *machine.Call, size machine.Value) {
+	if isNull(c, c.Pointer(0)) {
+		c.Return(r.allocate(c, size, 0, false))
+		return
+	}
+	old := c.Block(c.Pointer(0))
+	if !c.Visible(freeing(old)) {
+		return
+	}
+	if old.State == machine.Live && !isNull(c, size) {
+		block := r.allocate(c, size, 0, false)
+		if block.Object == 0 {
+			return
+		}
+		c.Copy(block, old.Pointer(), uint64(min(old.Size, c.Target(block).Size)))
+		c.Return(block)
+	}
+	c.Free(old)
+}
+
+func (r *runtime) usableSize(c *machine.Call) {
+	if o := c.Target(c.Pointer(0)); o != nil {
+		c.ReturnInt(int64(o.Size))
 	}
 }

@@ -23,7 +23,8 @@ var ErrNoMain = errors.New("the program has no `main` function")
 
 // Settings are the program's surroundings.
 type Settings struct {
-	Args []string // with the program's name
+	Args          []string // with the program's name
+	FailingMalloc bool
 }
 
 // model stands for one or more C functions.
@@ -44,7 +45,11 @@ const (
 
 var models = sync.OnceValue(func() map[string]*model {
 	byName := map[string]*model{}
-	for _, family := range [][]model{processModels, threadModels, mutexModels, conditionModels, heapModels, inputModels} {
+	for _, family := range [][]model{
+		threadModels, mutexModels, conditionModels,
+
+		processModels, errnoModels, heapModels, stringModels, printModels, numberModels, inputModels,
+	} {
 		for i := range family {
 			for name := range strings.FieldsSeq(family[i].names) {
 				byName[name] = &family[i]
@@ -59,7 +64,7 @@ func Keeps(function string, arg int) bool {
 	if function == "pthread_create" {
 		return arg == 3
 	}
-	m := models()[function]
+	m := models()[canonical(function)]
 	return m == nil || m.traits&keepsArgs != 0
 }
 
@@ -71,6 +76,9 @@ type runtime struct {
 	threadEntry ir.FuncID
 	// verifier is set for a program that follows SV-COMP's conventions.
 	verifier bool
+	hooks    map[string]ir.FuncID // those of hookNames that are linked
+	// redirects is set for a program that can send its standard output somewhere else.
+	redirects bool
 }
 
 // Link returns the program with its start-up code, and the meaning of its undefined names.
@@ -85,12 +93,20 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 	r.verifier = slices.ContainsFunc(program.Functions, func(f ir.Function) bool {
 		return f.Name == "reach_error" || f.Name == "assume_abort_if_not"
 	})
+	r.hooks = map[string]ir.FuncID{}
+	for id := range program.Functions {
+		if name := program.Functions[id].Name; slices.Contains(hookNames, name) {
+			r.hooks[name] = ir.FuncID(id)
+		} else if name == "freopen" || name == "dup2" {
+			r.redirects = true
+		}
+	}
 	r.threadEntry = r.addEntry("__heddle_thread", 2)
 	return &linked, &machine.Library{
 		Start:     r.addEntry("__heddle_start", 0),
 		Main:      main,
 		Bind:      r.bind,
-		Variables: map[string]uint64{"stdin": 1, "stdout": 2, "stderr": 3},
+		Variables: standardStreams,
 	}, nil
 }
 
@@ -114,7 +130,7 @@ func (r *runtime) addEntry(name string, params int) ir.FuncID {
 }
 
 func (r *runtime) bind(function *ir.Function) machine.Binding {
-	m := models()[function.Name]
+	m := models()[canonical(function.Name)]
 	if m == nil && len(function.Code) == 0 {
 		m = nondetModel(function.Name)
 	}
@@ -153,11 +169,3 @@ func label(c *machine.Call, pointer machine.Value) string {
 	}
 	return strings.ToValidUTF8(string(text), "\uFFFD")
 }
-
-// Error numbers, as on Linux.
-const (
-	errNoThread = 3
-	errBusy     = 16
-	errInvalid  = 22
-	errDeadlock = 35
-)

@@ -8,6 +8,7 @@ var processModels = []model{
 	{"_exit _Exit quick_exit", func(_ *runtime, c *machine.Call) { c.EndProcess() }, scheduled},
 	{"abort", (*runtime).abort, scheduled},
 	{"__assert_fail __assert", (*runtime).failAssertion, scheduled},
+	{"__heddle_unsupported", func(_ *runtime, c *machine.Call) { c.Unsupported("%s", label(c, c.Arg(0))) }, scheduled},
 	{"assert", (*runtime).assert, scheduled},
 	{"reach_error __VERIFIER_error", (*runtime).reachError, scheduled | overrides},
 }

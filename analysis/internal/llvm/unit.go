@@ -82,6 +82,9 @@ func Parse(module Module) (*Unit, error) {
 	return u, nil
 }
 
+// PointerSize is that of the unit's target, in bytes.
+func (u *Unit) PointerSize() int { return int(u.target.pointerSize) }
+
 // Undefined returns, sorted, the functions and variables that some unit declares and none defines.
 func Undefined(units []*Unit) []string {
 	defined := map[string]bool{}

@@ -70,7 +70,7 @@ func (m *Machine) checkUnusual(o *Object, offset, size uint64, kind AccessKind) 
 			countBytes(size), SignExtend(offset, m.pointerWidth()), m.describeObject(o), countBytes(uint64(o.Size))), m.history(o)...)
 	case kind&Writes != 0 && o.ReadOnly:
 		m.crash(Memory, "write"+m.through()+" to "+m.describeObject(o)+", which is read-only", m.history(o)...)
-	case o.Storage == Stack:
+	case o.Storage == Stack || (o.Storage == PerThread && o.Internal):
 		m.abandon(Unsupported, "a forged pointer reaches another thread's private variable")
 	}
 }

@@ -1,0 +1,51 @@
+/* What the library's C files share. They include no header of the host's C library, whose
+ * declarations would rename their functions; the constants and layouts are those of Linux on x86.
+ *
+ * A loop should not test more than it must, since each test of an input is a branch to search.
+ * A local buffer should be passed down, and never stored, so that it stays private. */
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ALIAS(function, name) extern __typeof__(function) name __attribute__((alias(#function)))
+
+typedef __PTRDIFF_TYPE__ ssize_t;
+typedef struct stream FILE;
+enum { EOF = -1 };
+
+#define STDIN ((FILE *)1)
+#define STDOUT ((FILE *)2)
+#define STDERR ((FILE *)3)
+
+int *__errno_location(void);
+#define errno (*__errno_location())
+enum {
+  EPERM = 1, ENOENT = 2, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21,
+  EINVAL = 22, EMFILE = 24, ENOTTY = 25, EFBIG = 27, ESPIPE = 29, EPIPE = 32, ERANGE = 34, ENAMETOOLONG = 36, ENOTEMPTY = 39
+};
+
+void *malloc(size_t), *calloc(size_t, size_t), *realloc(void *, size_t), free(void *);
+void *memcpy(void *, const void *, size_t), *memmove(void *, const void *, size_t), *memset(void *, int, size_t);
+size_t strlen(const char *);
+int strcmp(const char *, const char *);
+char *strcpy(char *, const char *);
+long long strtoll(const char *, char **, int);
+unsigned long long strtoull(const char *, char **, int);
+double strtod(const char *, char **);
+float strtof(const char *, char **);
+int fprintf(FILE *, const char *, ...), vfprintf(FILE *, const char *, va_list);
+int snprintf(char *, size_t, const char *, ...);
+_Noreturn void exit(int);
+
+/* Stops the thread, saying that something is not supported. */
+_Noreturn void __heddle_unsupported(const char *what);
+
+static inline bool in_range(int c, int low, int high) { return (unsigned)(c - low) <= (unsigned)(high - low); }
+static inline bool is_space(int c) { return (c == ' ') | in_range(c, '\t', '\r'); }
+static inline int to_lower(int c) { return c + (in_range(c, 'A', 'Z') << 5); }
+static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+static inline int fail(int error) {
+  errno = error;
+  return -1;
+}

@@ -1,0 +1,35 @@
+package libc
+
+import "heddle/analysis/internal/machine"
+
+var errnoModels = []model{
+	{"__errno_location", func(_ *runtime, c *machine.Call) { c.Return(errnoLocation(c)) }, scheduled},
+}
+
+// Error numbers, as on Linux.
+const (
+	errNoThread = 3
+	errNoMemory = 12
+	errBusy     = 16
+	errInvalid  = 22
+	errDomain   = 33
+	errRange    = 34
+	errDeadlock = 35
+)
+
+// errnoWord, in a thread's Control object, points to its errno. That is an object of its own, made on
+// first use, so that using it is no event.
+const errnoWord = machine.ControlSize - 8
+
+func errnoLocation(c *machine.Call) machine.Value {
+	home := control(c.Thread(), errnoWord)
+	if home.Peek() == 0 {
+		o := c.Allocate(4, 0, machine.Origin{Storage: machine.PerThread, Name: "errno", Internal: true, Zeroed: true})
+		c.Poke(home, o.Base)
+	}
+	return c.Machine().ObjectAt(uint64(home.Peek())).Pointer()
+}
+
+func errno(c *machine.Call) machine.Value { return c.Load(errnoLocation(c), 4) }
+
+func setErrno(c *machine.Call, number uint64) { c.Store(errnoLocation(c), 4, machine.Number(number)) }

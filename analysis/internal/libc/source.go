@@ -1,0 +1,150 @@
+package libc
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"heddle/analysis/internal/clang"
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/llvm"
+)
+
+// The part of the library that is written in C. A file is compiled when a program first needs it.
+//
+//go:embed c
+var sourceFiles embed.FS
+
+// Functions in C that models in Go call, if they are linked.
+const (
+	emitHook      = "__heddle_emit"
+	flushHook     = "__heddle_flush"
+	bufferingHook = "__heddle_set_buffering"
+)
+
+var hookNames = []string{emitHook, flushHook, bufferingHook}
+
+// A file's exports are found without compiling it: a definition starts at the margin, and an
+// ALIAS gives its first argument's function more names.
+var (
+	definition = regexp.MustCompile(`(?m)^(?:[A-Za-z_][\w ]*[ *]+(\w+)(?:\(.*\) \{| = |;)|ALIAS\(\w+, (\w+)\))`)
+	notExport  = regexp.MustCompile(`^(static|typedef|extern|enum) `)
+	mention    = regexp.MustCompile(`(\w+)\(`)
+)
+
+type sourceIndex struct {
+	files     map[string][]byte
+	headers   []clang.File
+	definedIn map[string]string
+}
+
+var sources = sync.OnceValue(func() sourceIndex {
+	index := sourceIndex{files: map[string][]byte{}, definedIn: map[string]string{}}
+	paths, _ := fs.Glob(sourceFiles, "c/*")
+	for _, file := range paths {
+		content, _ := sourceFiles.ReadFile(file) // embedded, so it is there
+		name := path.Base(file)
+		if !clang.IsUnit(name) {
+			index.headers = append(index.headers, clang.File{Name: name, Content: content})
+			continue
+		}
+		index.files[name] = content
+		for _, match := range definition.FindAllStringSubmatch(string(content), -1) {
+			if !notExport.MatchString(match[0]) {
+				index.definedIn[match[1]+match[2]] = name
+			}
+		}
+	}
+	return index
+})
+
+// require adds the file that defines a name, and those that it calls into.
+func (s sourceIndex) require(name string, needed map[string]bool) {
+	if file := s.definedIn[name]; file != "" && !needed[file] {
+		needed[file] = true
+		for _, match := range mention.FindAllSubmatch(s.files[file], -1) {
+			s.require(string(match[1]), needed)
+		}
+	}
+}
+
+type unitKey struct{ compiler, target, file string }
+
+// compiledUnits maps a unitKey to its *llvm.Unit, for the life of the process.
+var compiledUnits sync.Map
+
+// Load links a program's modules with the library's C code that they need, and finds the locals that
+// no other thread can reach. An error that is the program's fault is a *LinkError.
+func Load(ctx context.Context, compiler string, modules []clang.Module) (*ir.Program, error) {
+	var units []*llvm.Unit
+	for _, module := range modules {
+		unit, err := llvm.Parse(llvm.Module{Name: module.Name, Text: module.Text})
+		if err != nil {
+			return nil, &LinkError{err}
+		}
+		units = append(units, unit)
+	}
+	needed := map[string]bool{}
+	for _, name := range llvm.Undefined(units) {
+		sources().require(name, needed)
+	}
+	if len(needed) > 0 {
+		library, err := libraryUnits(ctx, compiler, fmt.Sprint("-m", 8*units[0].PointerSize()), slices.Sorted(maps.Keys(needed)))
+		if err != nil {
+			return nil, fmt.Errorf("compiling the C library: %w", err)
+		}
+		units = append(units, library...)
+	}
+	program, err := llvm.Link(units, hookNames...)
+	if err != nil {
+		return nil, &LinkError{err}
+	}
+	flow.MarkPrivate(program, Keeps)
+	return program, nil
+}
+
+// LinkError says why a program that compiles cannot be linked.
+type LinkError struct{ error }
+
+// libraryPrefix keeps the library's file names apart from the user's.
+const libraryPrefix = "<library>/"
+
+func libraryUnits(ctx context.Context, compiler, target string, files []string) (units []*llvm.Unit, err error) {
+	job := clang.Job{Clang: compiler, Provided: sources().headers, Flags: []string{target, "-std=gnu17", "-fno-builtin"}}
+	for _, file := range files {
+		if _, cached := compiledUnits.Load(unitKey{compiler, target, file}); !cached {
+			job.Files = append(job.Files, clang.File{Name: file, Content: sources().files[file]})
+		}
+	}
+	if len(job.Files) > 0 {
+		compiled, err := clang.Compile(ctx, job)
+		if err != nil {
+			return nil, err
+		}
+		for _, module := range compiled.Modules {
+			unit, err := llvm.Parse(llvm.Module{Name: libraryPrefix + module.Name, Text: module.Text, Library: true})
+			if err != nil {
+				return nil, err
+			}
+			compiledUnits.Store(unitKey{compiler, target, module.Name}, unit)
+		}
+	}
+	for _, file := range files {
+		unit, _ := compiledUnits.Load(unitKey{compiler, target, file})
+		units = append(units, unit.(*llvm.Unit))
+	}
+	return units, nil
+}
+
+// canonical returns the name that glibc's headers have replaced with a versioned one.
+func canonical(function string) string {
+	return strings.TrimPrefix(function, "__isoc23_")
+}
