@@ -2,20 +2,20 @@
 #include <pthread.h>
 #include <stdio.h>
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 int cached = 0;
 int lookups = 0;
 
 void *look_up(void *arg) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     if (cached) {
         lookups++;
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&mutex);
         return NULL;
     }
     cached = 42;
     lookups++;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     return NULL;
 }
 

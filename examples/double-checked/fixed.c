@@ -8,18 +8,18 @@ struct table {
     int size;
 };
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 struct table *_Atomic instance;
 
 struct table *get_table(void) {
     if (instance == NULL) {
-        pthread_mutex_lock(&lock);
+        pthread_mutex_lock(&mutex);
         if (instance == NULL) {
             struct table *built = malloc(sizeof *built);
             built->size = 64;
             instance = built;
         }
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_unlock(&mutex);
     }
     return instance;
 }

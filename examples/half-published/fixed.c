@@ -9,17 +9,17 @@ struct connection {
     int port;
 };
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 struct connection *_Atomic latest;
 
 void *monitor(void *arg) {
     struct connection *seen = atomic_load(&latest);
     if (seen == NULL)
         return NULL;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     if (seen->port == 443)
         printf("connection %d is secure\n", seen->id);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     return NULL;
 }
 
@@ -29,9 +29,9 @@ int main(void) {
 
     struct connection *opened = malloc(sizeof *opened);
     opened->id = 7;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     opened->port = 443;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     atomic_store(&latest, opened);
 
     pthread_join(watcher, NULL);

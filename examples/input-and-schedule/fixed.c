@@ -6,27 +6,27 @@
 
 enum { CAPACITY = 512, TRAILER = 4 };
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 int used = 0;
 int closed = 0;
 int final_size = 0;
 
 void *append(void *arg) {
     int length = heddle_range("length", 1, 1000);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     if (!closed && used + length <= CAPACITY - TRAILER) {
         used += length;
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     return NULL;
 }
 
 void *close_log(void *arg) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     used += TRAILER;
     closed = 1;
     final_size = used;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     return NULL;
 }
 

@@ -3,20 +3,20 @@
 #include <assert.h>
 #include <pthread.h>
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 int balance = 100;
 
 int get_balance(void) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     int amount = balance;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     return amount;
 }
 
 void set_balance(int amount) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     balance = amount;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
 }
 
 void *deposit(void *amount) {

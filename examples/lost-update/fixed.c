@@ -3,13 +3,13 @@
 #include <assert.h>
 #include <pthread.h>
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 int balance = 100;
 
 void *deposit(void *amount) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     balance += *(int *)amount;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     return NULL;
 }
 

@@ -4,15 +4,15 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 pthread_cond_t finished = PTHREAD_COND_INITIALIZER;
 atomic_int done = 0;
 
 void *download(void *arg) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     atomic_store(&done, 1);
     pthread_cond_signal(&finished);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     return NULL;
 }
 
@@ -20,9 +20,9 @@ int main(void) {
     pthread_t worker;
     pthread_create(&worker, NULL, download, NULL);
     while (!atomic_load(&done)) {
-        pthread_mutex_lock(&lock);
-        pthread_cond_wait(&finished, &lock);
-        pthread_mutex_unlock(&lock);
+        pthread_mutex_lock(&mutex);
+        pthread_cond_wait(&finished, &mutex);
+        pthread_mutex_unlock(&mutex);
     }
     printf("downloaded\n");
     pthread_join(worker, NULL);

@@ -8,23 +8,23 @@ struct settings {
     int timeout;
 };
 
-pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 struct settings *current;
 
 void reload(int timeout) {
     struct settings *fresh = malloc(sizeof *fresh);
     fresh->timeout = timeout;
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     struct settings *old = current;
     current = fresh;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     free(old);
 }
 
 void *serve(void *arg) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&mutex);
     struct settings *settings = current;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&mutex);
     printf("timeout is %d\n", settings->timeout);
     return NULL;
 }

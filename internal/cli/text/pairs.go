@@ -74,7 +74,7 @@ func (p *Printer) pairRow(pair *analysis.Pair) pairRow {
 	for _, fact := range []struct {
 		holds bool
 		word  string
-	}{{pair.Initial, "initial"}, {pair.Local, "local"}, {pair.Remote, "remote"}, {pair.Failing, "failing"}} {
+	}{{pair.Initial, "initial"}, {pair.Local, "local"}, {pair.Remote, "remote"}, {pair.Failing && !pair.Passing, "failing only"}} {
 		if fact.holds {
 			seen = append(seen, fact.word)
 		}
@@ -82,7 +82,7 @@ func (p *Printer) pairRow(pair *analysis.Pair) pairRow {
 	return pairRow{
 		lines.name(pair.Write.File, pair.Write.Line), source(&pair.Write),
 		lines.name(pair.Read.File, pair.Read.Line), source(&pair.Read),
-		string(pair.Status), strings.Join(seen, " "),
+		string(pair.Status), strings.Join(seen, ", "),
 	}
 }
 

@@ -18,11 +18,9 @@ const (
 // Finding prints a bug: what failed and where, the inputs, why, and the schedule.
 func (p *Printer) Finding(finding *analysis.Finding, trace *analysis.Trace) {
 	p.headline(finding)
-	notes := head(p, finding.Notes, maxNotes)
-	for _, note := range notes {
-		p.diagnostic(note.At, cyan.f("note: "), span{plain, note.Message})
+	if trace.Failure == nil || len(trace.Failure.Waits) == 0 { // or else the schedule ends with the same
+		p.notes(finding.Notes)
 	}
-	p.leftOut(len(finding.Notes)-len(notes), "more note")
 	p.inputs(trace, lineNamer{finding.At.File})
 	if finding.Explanation != nil {
 		p.heading("Why it failed", "")
@@ -35,6 +33,14 @@ func (p *Printer) Finding(finding *analysis.Finding, trace *analysis.Trace) {
 
 func (p *Printer) headline(finding *analysis.Finding) {
 	p.diagnostic(finding.At, red.f("error: "), bold.f("%s [%s]", finding.Message, finding.Kind))
+}
+
+func (p *Printer) notes(notes []analysis.Note) {
+	shown := head(p, notes, maxNotes)
+	for _, note := range shown {
+		p.diagnostic(note.At, cyan.f("note: "), span{plain, note.Message})
+	}
+	p.leftOut(len(notes)-len(shown), "more note")
 }
 
 func (p *Printer) heading(title, remark string) {
@@ -102,7 +108,7 @@ func (p *Printer) Verdict() {
 	p.warnings()
 	switch report.Verdict {
 	case analysis.Bug:
-		p.line(red.f("bug: "), plain.f("%s found ", count(len(report.Findings), "bug")), p.effort())
+		p.line(red.f("bug: "), plain.f("%d found and replayed ", len(report.Findings)), p.effort())
 		if report.Stopped != analysis.StoppedBug && report.Stopped != analysis.StoppedFinished {
 			p.paragraph(fmt.Sprintf("The search was cut short (%s), so there may be more.", report.Stopped))
 		}

@@ -7,10 +7,10 @@ import (
 	"heddle/analysis"
 )
 
-// A folded schedule has at most this many rows, and one of at most shortSchedule is not folded.
+// A schedule of more than maxRows rows is folded to those that matter, but to no fewer than minRows.
 const (
-	maxRows       = 18
-	shortSchedule = 10
+	maxRows = 20
+	minRows = 10
 )
 
 // row is one thread's consecutive steps on one source line.
@@ -31,7 +31,8 @@ type rank int
 const (
 	private rank = iota
 	visible
-	causal // the failure depends on it
+	related // it touches a variable that an essential row does
+	causal  // the failure depends on it
 	turning
 	essential
 )
@@ -49,11 +50,16 @@ func rowsOf(trace *analysis.Trace) (rows []row, rowOf []int) {
 			rows, first, last = append(rows, row{thread: step.Thread, site: step.Site}), i, last+1
 		}
 		rows[last].steps, rowOf[i] = trace.Steps[first:i+1], last
-		if !step.Private {
+		if !step.Private && !onlyEnds(step) {
 			rows[last].rank = visible
 		}
 	}
 	return rows, rowOf
+}
+
+// onlyEnds is whether a step is just its thread's exit, which the next heading shows well enough.
+func onlyEnds(step *analysis.TraceStep) bool {
+	return len(step.Accesses) == 0 && len(step.Actions) == 1 && step.Actions[0].Verb == "end"
 }
 
 // rankRows finds what a reader needs: the failure, the events that the explanation names, the
@@ -96,14 +102,21 @@ func rankRows(rows []row, rowOf []int, trace *analysis.Trace, explanation *analy
 			r.rank, preempted = max(r.rank, turning), false
 		}
 	}
+	atIssue := map[int]bool{}
 	for i := len(trace.Steps) - 1; i >= 0; i-- {
-		if rows[rowOf[i]].rank < causal {
-			continue
-		}
+		rank := rows[rowOf[i]].rank
 		for _, access := range trace.Steps[i].Accesses {
-			if !access.Write {
+			if rank >= causal && !access.Write {
 				raise(access.From, causal)
 			}
+			if rank == essential {
+				atIssue[access.Cell] = true
+			}
+		}
+	}
+	for i := range trace.Steps {
+		if slices.ContainsFunc(trace.Steps[i].Accesses, func(a analysis.TraceAccess) bool { return atIssue[a.Cell] }) {
+			raise(i, related)
 		}
 	}
 }
@@ -125,6 +138,6 @@ func chooseRows(rows []row) {
 		return cmp.Or(cmp.Compare(rows[b].rank, rows[a].rank), cmp.Compare(distance[a], distance[b]))
 	})
 	for n, i := range candidates {
-		rows[i].shown = n < shortSchedule || n < maxRows && (rows[i].rank > visible || len(candidates) <= maxRows)
+		rows[i].shown = n < minRows || n < maxRows && (rows[i].rank > visible || len(candidates) <= maxRows)
 	}
 }
