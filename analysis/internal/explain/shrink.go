@@ -30,6 +30,7 @@ func (r *runner) shrink(failing *execution) *execution {
 func (s *shrinker) edit() {
 	for before := (*execution)(nil); before != s.best && !s.exhausted(); {
 		before = s.best
+		s.dropPreemptions()
 		s.dropThreads()
 		s.dropTurns()
 		s.joinTurns()
@@ -65,6 +66,22 @@ func (s *shrinker) dropInChunks(length func() int, drop func(from, to int)) {
 	}
 }
 
+// dropPreemptions lets preempted threads run on for as long as they can.
+func (s *shrinker) dropPreemptions() {
+	s.dropInChunks(func() int { return s.best.witness.Preemptions }, func(from, to int) {
+		p, nth := s.best.with(s.best.turns), 0
+		for i := range p.turns {
+			if p.turns[i].preempted {
+				if from <= nth && nth < to {
+					p.turns[i].until = forever
+				}
+				nth++
+			}
+		}
+		s.try(p)
+	})
+}
+
 func (s *shrinker) dropThreads() {
 	// main is no candidate: nothing runs without it.
 	threads := func() (threads []*machine.Thread) {
@@ -91,11 +108,11 @@ func (s *shrinker) dropTurns() {
 	})
 }
 
-// joinTurns lets a preempted thread run on: for as long as it can, or else through its next turn.
+// joinTurns lets a preempted thread run on through its next turn.
 func (s *shrinker) joinTurns() {
 	for i := 0; i < len(s.best.turns)-1 && !s.exhausted(); i++ {
 		turns := s.best.turns
-		if !turns[i].preempted || s.try(s.best.extended(i)) {
+		if !turns[i].preempted {
 			continue
 		}
 		if next := slices.IndexFunc(turns[i+1:], func(t turn) bool { return t.thread == turns[i].thread }); next >= 0 {
