@@ -1,7 +1,6 @@
 package export
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,16 +11,18 @@ import (
 func Effects(steps []analysis.TraceStep) []string {
 	var effects []string
 	for i := range steps {
+		var writes []string
 		for _, access := range steps[i].Accesses {
-			verb := "is"
 			if access.Write {
-				verb = "="
+				writes = append(writes, access.Name+" = "+access.Value)
+			} else {
+				effects = append(effects, access.Name+" is "+access.Value)
 			}
-			effects = append(effects, fmt.Sprintf("%s %s %s", access.Name, verb, access.Value))
 		}
 		for _, action := range steps[i].Actions {
 			effects = append(effects, strings.TrimSpace(action.Verb+" "+action.Object))
 		}
+		effects = append(effects, writes...)
 	}
 	return slices.Compact(effects)
 }

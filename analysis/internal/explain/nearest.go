@@ -20,6 +20,9 @@ func (r *runner) captureRival() *rival {
 	return &rival{execution: r.capture(), observation: observe(r.m), racy: len(r.m.Failures) > 0}
 }
 
+// longRun is how many times the work of the failing execution makes another suspect of never ending.
+const longRun = 8
+
 // passes judges an execution that has stopped.
 func (r *runner) passes(ended bool) bool {
 	if r.failure() != nil || slices.ContainsFunc(r.m.Failures, func(f machine.Failure) bool { return f.Check != machine.Race }) {
@@ -35,7 +38,10 @@ func (r *runner) passes(ended bool) bool {
 	}
 	r.m.Notices = machine.Notices{}
 	if !ended || spoiled || waiting && !exited {
-		r.undecidedRuns++
+		// The last run of a search is always cut short, which says nothing unless it was long.
+		if !r.exhausted() || r.spent()-r.began > longRun*r.oneRun {
+			r.undecidedRuns++
+		}
 		return false
 	}
 	return true

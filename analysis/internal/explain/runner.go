@@ -64,7 +64,8 @@ type runner struct {
 
 	turns       []turn // of the execution so far
 	preemptions int
-	judged      int // how many of its failures step has looked at
+	began       int64 // what had been spent before it
+	judged      int   // how many of its failures step has looked at
 
 	overhead, limit int64
 	oneRun          int64 // the work of the first witness
@@ -137,6 +138,7 @@ func (r *runner) exists(t *machine.Thread) bool {
 }
 
 func (r *runner) begin(inputs term.Assignment) {
+	r.began = r.spent()
 	r.m.Reset()
 	r.m.Draw = nil
 	r.m.Model.Clear()

@@ -31,9 +31,9 @@ func (s *shrinker) edit() {
 	for before := (*execution)(nil); before != s.best && !s.exhausted(); {
 		before = s.best
 		s.dropPreemptions()
+		s.joinTurns()
 		s.dropThreads()
 		s.dropTurns()
-		s.joinTurns()
 	}
 }
 
@@ -66,19 +66,23 @@ func (s *shrinker) dropInChunks(length func() int, drop func(from, to int)) {
 	}
 }
 
-// dropPreemptions lets preempted threads run on for as long as they can.
+// dropPreemptions lets preempted threads run on for as long as they can, or else puts their work off.
 func (s *shrinker) dropPreemptions() {
 	s.dropInChunks(func() int { return s.best.witness.Preemptions }, func(from, to int) {
-		p, nth := s.best.with(s.best.turns), 0
-		for i := range p.turns {
-			if p.turns[i].preempted {
-				if from <= nth && nth < to {
-					p.turns[i].until = forever
+		for _, until := range []int{forever, 0} {
+			p, nth := s.best.with(s.best.turns), 0
+			for i := range p.turns {
+				if p.turns[i].preempted {
+					if from <= nth && nth < to {
+						p.turns[i].until = until
+					}
+					nth++
 				}
-				nth++
+			}
+			if s.try(p) {
+				return
 			}
 		}
-		s.try(p)
 	})
 }
 

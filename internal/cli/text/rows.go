@@ -9,8 +9,9 @@ import (
 
 // A schedule of more than maxRows rows is folded to those that matter, but to no fewer than minRows.
 const (
-	maxRows = 20
-	minRows = 10
+	maxRows    = 20
+	minRows    = 10
+	maxRepeats = 4 // of one source line
 )
 
 // row is one thread's consecutive steps on one source line.
@@ -137,7 +138,13 @@ func chooseRows(rows []row) {
 	slices.SortStableFunc(candidates, func(a, b int) int {
 		return cmp.Or(cmp.Compare(rows[b].rank, rows[a].rank), cmp.Compare(distance[a], distance[b]))
 	})
-	for n, i := range candidates {
-		rows[i].shown = n < minRows || n < maxRows && (rows[i].rank > visible || len(candidates) <= maxRows)
+	shown, repeats := 0, map[int]int{}
+	for _, i := range candidates {
+		r := &rows[i]
+		wanted := r.rank >= turning || repeats[r.site] < maxRepeats && (r.rank > visible || shown < minRows)
+		if r.shown = len(candidates) <= maxRows || wanted && shown < maxRows; r.shown {
+			shown++
+			repeats[r.site]++
+		}
 	}
 }

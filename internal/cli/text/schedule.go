@@ -29,14 +29,14 @@ func (p *Printer) schedule(finding *analysis.Finding, trace *analysis.Trace) {
 	chooseRows(rows)
 
 	table := scheduleTable{Printer: p, trace: trace, lines: lineNamer{finding.At.File}}
-	folded := 0
+	folded := false
 	for i := range rows {
 		r := &rows[i]
-		if r.shown = r.shown || p.AllSteps; r.shown {
+		r.shown = r.shown || p.AllSteps
+		if r.shown || r.rank > private {
 			table.fit(r.site)
-		} else if r.rank > private {
-			folded++
 		}
+		folded = folded || !r.shown && r.rank > private
 	}
 	failure := cmp.Or(trace.Failure, new(analysis.TraceFailure))
 	for _, wait := range head(p, failure.Waits, maxWaits) {
@@ -44,7 +44,7 @@ func (p *Printer) schedule(finding *analysis.Finding, trace *analysis.Trace) {
 	}
 
 	remark := count(trace.Witness.Preemptions, "preemption")
-	if folded > 0 {
+	if folded {
 		remark += "; --all-steps shows what is folded"
 	}
 	p.heading("Schedule", " ("+remark+")")
@@ -104,13 +104,15 @@ func (t *scheduleTable) threadHeading(thread int) {
 
 func (t *scheduleTable) turn(rows []row) {
 	t.threadHeading(rows[0].thread)
-	folded := 0
+	var folded []*row
 	remark := func(s span) { t.line(plain.f("%*s", t.placeWidth+6, ""), s) }
 	unfold := func() {
-		if folded > 0 {
-			remark(faint.f("… %s", count(folded, "step")))
+		if len(folded) == 1 { // it takes no more room than saying that it is left out
+			t.row(folded[0])
+		} else if len(folded) > 1 {
+			remark(faint.f("… %s", count(len(folded), "step")))
 		}
-		folded = 0
+		folded = nil
 	}
 	for i := range rows {
 		switch r := &rows[i]; {
@@ -118,7 +120,7 @@ func (t *scheduleTable) turn(rows []row) {
 			unfold()
 			t.row(r)
 		case r.rank > private:
-			folded++
+			folded = append(folded, r)
 		}
 	}
 	unfold()
