@@ -116,6 +116,13 @@ func (run *invocation) analyze(command *cobra.Command, args []string, options an
 	options.Progress, stopProgress = showProgress()
 	defer stopProgress()
 	program, err := analysis.Compile(command.Context(), sources, options)
+	if err != nil && command.Context().Err() != nil {
+		return nil, &analysis.Report{
+			Format: analysis.ReportFormat, Verdict: analysis.Unknown, Stopped: analysis.StoppedCancelled,
+			Reason:      "the search was cancelled while compiling",
+			Assumptions: []string{}, Findings: []analysis.Finding{}, Pairs: []analysis.Pair{}, Sources: sources, Options: options,
+		}, nil
+	}
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,0 +1,52 @@
+package cli_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"heddle/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"heddle": func() { os.Exit(cli.Main(os.Args[1:])) }})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:           "testdata",
+		UpdateScripts: os.Getenv("HEDDLE_UPDATE") != "",
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unescape": unescape},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("HEDDLE_CLANG", os.Getenv("HEDDLE_CLANG"))
+			env.Setenv("HEDDLE_Z3", os.Getenv("HEDDLE_Z3"))
+			return nil
+		},
+	})
+}
+
+// exits STATUS COMMAND... runs a command, which must end with that status.
+func exits(script *testscript.TestScript, _ bool, args []string) {
+	status := 0
+	err := script.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status, err = exit.ExitCode(), nil
+	}
+	script.Check(err)
+	if strconv.Itoa(status) != args[0] {
+		script.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
+
+// unescape FROM TO turns a file that holds a Go string literal into those bytes.
+func unescape(script *testscript.TestScript, _ bool, args []string) {
+	literal, err := strconv.QuotedPrefix(script.ReadFile(args[0]))
+	script.Check(err)
+	content, err := strconv.Unquote(literal)
+	script.Check(err)
+	script.Check(os.WriteFile(script.MkAbs(args[1]), []byte(content), 0o600))
+}
