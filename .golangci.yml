@@ -25,6 +25,10 @@ linters:
     presets:
       - common-false-positives
       - std-error-handling
+    rules:
+      # One comment may stand for a group of aliases.
+      - linters: [revive]
+        text: comment on exported type \w+ should be of the form
     paths:
       - node_modules
 

@@ -58,7 +58,7 @@ func (r *runner) word(failed *observation, passing *rival, decisive *inputChange
 	case passing == nil:
 		sentence = w.nothingPasses()
 	case passing.byInput:
-		sentence, d.failingEvents = w.inputDifference(decisive), []int{decisive.from.Step}
+		sentence, d.failingEvents = w.inputDifference(decisive), []int{max(decisive.from.Step, 0)}
 	default:
 		sentence = condition + d.failing + nearest + d.passing
 	}

@@ -10,7 +10,7 @@ import (
 // A schedule of more than maxRows rows is folded to those that matter, but to no fewer than minRows.
 const (
 	maxRows    = 20
-	minRows    = 10
+	minRows    = 16
 	maxRepeats = 4 // of one source line
 )
 
