@@ -67,6 +67,30 @@ func (r *Runner) Steer(ctx context.Context, run store.Run, from *analysis.Trace,
 	return name, trace, r.store.PutTrace(ctx, run.ID, name, encoded)
 }
 
+// storeTraces keeps the traces of a report's findings, so that their links outlive this release. One
+// that cannot be made now does not spoil the report: Trace tries again when it is opened.
+func (r *Runner) storeTraces(ctx context.Context, run store.Run, program *analysis.Program, report *analysis.Report) {
+	for index := range report.Findings {
+		for kind, record := range findingRecorders {
+			trace, err := record(program, ctx, run.Options, &report.Findings[index])
+			var encoded bytes.Buffer
+			if trace != nil {
+				err = errors.Join(trace.Encode(&encoded), r.store.PutTrace(ctx, run.ID, kind.Name(index), encoded.Bytes()))
+			}
+			if ctx.Err() != nil {
+				return
+			} else if err != nil {
+				r.config.Log.Warn("cannot store a trace", "run", run.ID, "trace", kind.Name(index), "error", err)
+			}
+		}
+	}
+}
+
+var findingRecorders = map[TraceKind]func(*analysis.Program, context.Context, analysis.Options, *analysis.Finding) (*analysis.Trace, error){
+	FindingTrace: (*analysis.Program).TraceFinding,
+	PassingTrace: (*analysis.Program).TracePassing,
+}
+
 type recorder func(*analysis.Program) (*analysis.Trace, error)
 
 func (r *Runner) recorderFor(ctx context.Context, run store.Run, name string) (recorder, error) {
@@ -77,10 +101,7 @@ func (r *Runner) recorderFor(ctx context.Context, run store.Run, name string) (r
 		return func(p *analysis.Program) (*analysis.Trace, error) { return p.Trace(ctx, run.Options, witness) }, err
 	case FindingTrace, PassingTrace:
 		finding, err := r.store.Finding(ctx, run.ID, index)
-		trace := (*analysis.Program).TraceFinding
-		if kind == PassingTrace {
-			trace = (*analysis.Program).TracePassing
-		}
+		trace := findingRecorders[kind]
 		return func(p *analysis.Program) (*analysis.Trace, error) { return trace(p, ctx, run.Options, &finding) }, err
 	}
 	return nil, store.ErrNotFound

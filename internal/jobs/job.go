@@ -95,6 +95,7 @@ func (r *Runner) search(ctx context.Context, run store.Run) (report *analysis.Re
 	if report, err = r.analyse(program, ctx, options); err != nil {
 		return nil, err
 	}
+	r.storeTraces(ctx, run, program, report)
 	return report, nil
 }
 
