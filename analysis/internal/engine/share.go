@@ -102,7 +102,7 @@ type turn struct {
 const (
 	turnWork = 200_000
 	// slowTurn is far more than turnWork takes, even on a busy machine.
-	slowTurn           = 250 * time.Millisecond
+	slowTurn           = 100 * time.Millisecond
 	workPerMicrosecond = 100
 )
 

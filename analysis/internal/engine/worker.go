@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"heddle/analysis/internal/ir"
@@ -23,9 +25,10 @@ type Worker struct {
 	ctx        context.Context //nolint:containedctx // a worker lives within one call of an engine
 	engine     string
 	solver     *solver.Stack
+	hopeless   map[term.ID]bool // wanted conditions that small values did not satisfy
 	settled    map[failureKey]bool
 	pairCache  map[accessKey]*cachedAccess
-	counted    struct{ instructions, steps, queries int64 }
+	counted    struct{ instructions, steps, probes, queries int64 }
 	executions int64
 	solving    time.Duration
 	began      time.Time
@@ -42,7 +45,7 @@ type failureKey struct {
 func (s *Search) NewWorker(ctx context.Context, engine string) *Worker {
 	w := &Worker{
 		Machine: machine.New(ctx, s.Machine), Search: s, ctx: ctx, engine: engine, began: time.Now(),
-		settled: map[failureKey]bool{}, pairCache: map[accessKey]*cachedAccess{},
+		hopeless: map[term.ID]bool{}, settled: map[failureKey]bool{}, pairCache: map[accessKey]*cachedAccess{},
 	}
 	w.Mode, w.Hooks.Tick = machine.Symbolic, w.count
 	w.solver = solver.New(w.Terms, s.Z3)
@@ -58,8 +61,35 @@ func (w *Worker) Close() {
 	w.Search.notices.Merge(w.Notices)
 }
 
-// Solve asks the solver. A timeout of 0 leaves only the search's own.
+// Solve asks the solver. A timeout of 0 leaves only the search's own. It prefers small values, which
+// keep loops short, objects small and witnesses readable.
 func (w *Worker) Solve(given, want []term.ID, timeout time.Duration) (solver.Answer, error) {
+	const small, retryTimeout = 16, 200 * time.Millisecond
+	answer, err := w.ask(given, want, timeout)
+	if err != nil || len(answer.Order) > 0 {
+		return answer, err
+	}
+	var bounds []term.ID
+	large := false
+	for _, symbol := range slices.Sorted(maps.Keys(answer.Values)) {
+		if width := w.Terms.Width(symbol); width >= 32 {
+			bounds = append(bounds, w.Terms.Binary(term.Ule, symbol, w.Terms.Const(width, small)))
+			current, _ := w.Model.Lookup(symbol)
+			large = large || (answer.Values[symbol] > small && answer.Values[symbol] != current)
+		}
+	}
+	if !large || w.hopeless[want[0]] {
+		return answer, nil
+	}
+	smaller, err := w.ask(given, slices.Concat(want, bounds), retryTimeout)
+	if smaller.Status == solver.Sat {
+		return smaller, err
+	}
+	w.hopeless[want[0]] = true
+	return answer, err
+}
+
+func (w *Worker) ask(given, want []term.ID, timeout time.Duration) (solver.Answer, error) {
 	query := solver.Query{Given: given, Want: want, Timeout: timeout}
 	if len(given) > 0 {
 		query.Hint = w.Model
@@ -111,14 +141,19 @@ func (w *Worker) Harvest(complete bool) (newPairs int) {
 func (w *Worker) count() {
 	w.Search.Stats.Instructions.Add(w.Instructions - w.counted.instructions)
 	w.Search.Stats.Queries.Add(w.solver.Queries() - w.counted.queries)
-	work := w.Instructions - w.counted.instructions + stepWork*(w.StepsRun-w.counted.steps)
+	work := w.Instructions - w.counted.instructions + stepWork*(w.StepsRun-w.counted.steps) + probeWork*(w.Probes-w.counted.probes)
+	w.counted.probes = w.Probes
 	w.counted.instructions, w.counted.steps, w.counted.queries = w.Instructions, w.StepsRun, w.solver.Queries()
 	w.Search.turn.spend(work)
 }
 
+// HuntingBudget is the InputBudget of an engine that proves nothing.
+const HuntingBudget = 5_000_000
+
 // What things cost, in instructions.
 const (
 	stepWork      = 60
+	probeWork     = 3
 	queryWork     = 2000
 	conditionWork = 5
 	z3Work        = 200_000

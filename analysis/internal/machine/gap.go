@@ -84,6 +84,7 @@ func (n *Notices) Merge(other Notices) {
 const (
 	pollInterval        = 1 << 14
 	maxStepInstructions = 1 << 30
+	maxStepDecisions    = 20_000
 	maxCallDepth        = 100_000
 )
 
@@ -107,7 +108,23 @@ func (m *Machine) checkBudgets() {
 		m.abandon(Interrupted, "the program was still running here")
 	case m.Instructions-m.stepStart > maxStepInstructions:
 		m.abandon(Bound, "a thread ran %d instructions on its own, and may be in an endless loop here", maxStepInstructions)
+	case len(m.Inputs) > 0 && m.InputBudget > 0 && m.Instructions-m.stepStart > m.InputBudget:
+		m.giveUp()
+	case len(m.Path)-int(m.Steps[len(m.Steps)-1].FirstDecision) > maxStepDecisions:
+		m.abandon(Bound, "an input keeps a loop here going for more than %d decisions", maxStepDecisions)
 	case m.Bytes() > m.MemoryLimit:
 		m.abandon(OutOfMemory, "one execution outgrew the memory budget here")
 	}
+}
+
+// giveUp ends the execution for every thread. A witness that went on past this step would have to
+// run all of it. It does not return.
+func (m *Machine) giveUp() {
+	for _, t := range m.Threads {
+		if t.Status == Running {
+			m.saveThread(t)
+			t.Status = Abandoned
+		}
+	}
+	panic(halt{})
 }

@@ -68,6 +68,10 @@ type Machine struct {
 	// Draw, if set, gives a value to an input that the Model lacks. The default is 0.
 	Draw func(Input) uint64
 
+	// InputBudget, if set, bounds the instructions of a step in an execution that has used an input,
+	// so that one huge value does not use up a hunt. It leaves no Gap, so it is not for provers.
+	InputBudget int64
+
 	// The execution so far. Callers only read these.
 	Threads  []*Thread // by Number
 	Steps    []Step
@@ -78,6 +82,7 @@ type Machine struct {
 
 	// These add up over all executions.
 	Instructions int64
+	Probes       int64 // calls of Ready
 	StepsRun     int64
 	Notices      Notices
 
@@ -156,6 +161,7 @@ func (m *Machine) Step(t *Thread) {
 
 // Ready reports whether Step may run the thread. Unlike Enabled, it allows a futile step.
 func (m *Machine) Ready(t *Thread) bool {
+	m.Probes++
 	return t.Status == Running && (t.Next.Guard.Mask == 0 || m.guardHolds(&t.Next))
 }
 

@@ -47,7 +47,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		stepLimit: maxSteps, flips: map[outcome]int{}, unsettled: map[engine.PairKey]int{},
 	}
 	defer t.Close()
-	t.LogAlone = true
+	t.LogAlone, t.InputBudget = true, engine.HuntingBudget
 	t.Hooks.Branch = t.coverage.visit
 
 	search.SetPhase("guided execution")

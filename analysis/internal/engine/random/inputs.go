@@ -17,6 +17,7 @@ const queryTimeout = 500 * time.Millisecond
 type steering struct {
 	outcomes map[outcome]*history
 	solved   term.Assignment
+	assumes  bool // a false assumption has been met
 }
 
 // outcome is the way that a decision went at an instruction.
@@ -50,32 +51,42 @@ func (h *hunter) draw(in machine.Input) uint64 {
 		return 0
 	case kind < 8:
 		return h.random.Uint64N(2)
-	case kind < 15:
+	case kind < 15 || h.runs < 16:
 		return h.random.Uint64N(uint64(2 + bits.Len(uint(h.runs))/2))
 	}
 	return -h.random.Uint64N(3)
 }
 
-// step runs a thread. If it meets a false assumption that other inputs would pass, it takes those.
-func (h *hunter) step(t *machine.Thread) error {
-	const mostRetries = 64
-	if h.runs > 0 && len(h.outcomes) == 0 {
-		h.Step(t) // no decision has been met, so spare it the marks
+// step runs a thread. If it meets a false assumption, it takes other inputs that pass or, unless it
+// must insist, leaves the thread for later, when the assumption may have come true.
+func (h *hunter) step(t *machine.Thread, insist bool) error {
+	const mostRetries, longestDelay = 64, 8
+	if !h.assumes {
+		h.Step(t) // spare the marks until they are of use
+		h.assumes = t.Status == machine.Excluded || t.Waiting == machine.Assuming
 		return nil
 	}
 	mark := h.Mark()
 	for retries := 0; ; retries++ {
 		h.Step(t)
-		last := len(h.Path) - 1
-		stopped := t.Status == machine.Excluded || t.Waiting == machine.Assuming
-		if !stopped || retries == mostRetries || last < int(h.Steps[len(h.Steps)-1].FirstDecision) {
+		if t.Status != machine.Excluded && t.Waiting != machine.Assuming {
 			return nil
 		}
-		flipped, err := h.flip(last)
-		if !flipped {
-			return err
+		last, step := len(h.Path)-1, &h.Steps[len(h.Steps)-1]
+		flipped := false
+		if retries < mostRetries && last >= int(step.FirstDecision) {
+			var err error
+			if flipped, err = h.flip(last); err != nil {
+				return err
+			}
 		}
-		h.Restore(mark)
+		if !flipped && (insist || t.Status != machine.Excluded || int(step.FirstAccess) == len(h.Accesses)) {
+			return nil
+		}
+		if h.Restore(mark); !flipped {
+			h.postponed[t] = len(h.Steps) + 1 + h.random.IntN(longestDelay)
+			return nil
+		}
 	}
 }
 
@@ -132,7 +143,7 @@ func (h *hunter) steer() error {
 			for _, t := range prefix {
 				h.Step(t)
 			}
-			_, err = h.execute(&walk{hunter: h, stickiness: 8})
+			_, err = h.execute(h.newWalk(8))
 		}
 		if err != nil {
 			return err

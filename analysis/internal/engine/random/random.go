@@ -1,9 +1,10 @@
 // Package random hunts for bugs with seeded random schedules. It proves nothing.
 //
 // It alternates the priorities of "A Randomized Scheduler with Probabilistic Guarantees of Finding
-// Bugs" (PCT) with random walks. Inputs stay symbolic: it solves for one that passes an assumption,
-// and for one that takes a decision the way that no execution has yet. Executions and drawn values
-// start small and grow, so that shallow bugs come first.
+// Bugs" (PCT) with random walks, partial order sampling and strict turn-taking. Inputs stay
+// symbolic: it solves for one that passes an assumption, and for one that takes a decision the way
+// that few executions have. Executions and drawn values start small and grow, so that shallow bugs
+// come first.
 package random
 
 import (
@@ -16,8 +17,10 @@ import (
 )
 
 const (
-	firstStepLimit = 500
-	maxSteps       = 2_000_000
+	// Each step limit is eight times the one before.
+	firstStepLimit = 100
+	limits         = 6
+	maxSteps       = firstStepLimit << (3 * (limits - 1))
 	// patience is the least number of executions with nothing new after which the hunt ends.
 	patience = 2000
 )
@@ -30,9 +33,13 @@ type hunter struct {
 	runs       int
 	lastNews   int
 	stepLimit  int
+	longest    int           // complete execution
+	spent      [limits]int64 // steps, under each limit
+	limit      int
+	started    int64
 	length     int // of a recent execution
 	behaviours map[uint64]bool
-	enabled    []*machine.Thread
+	postponed  map[*machine.Thread]int // until the execution has this many steps
 	steering
 }
 
@@ -41,11 +48,12 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	search.SetPhase("trying random schedules")
 	h := &hunter{
 		Worker: search.NewWorker(ctx, "random"), ctx: ctx, random: rand.New(rand.NewPCG(search.Seed, 0)),
-		stepLimit: firstStepLimit, length: 1, behaviours: map[uint64]bool{}, steering: steering{outcomes: map[outcome]*history{}},
+		length: 1, behaviours: map[uint64]bool{}, postponed: map[*machine.Thread]int{}, steering: steering{outcomes: map[outcome]*history{}},
 	}
 	defer h.Close()
-	h.Draw = h.draw
+	h.Draw, h.InputBudget = h.draw, engine.HuntingBudget
 	for ; ctx.Err() == nil && h.runs < 4*h.lastNews+patience && !h.OutOfMemory(int64(len(h.behaviours))*32); h.runs++ {
+		h.stepLimit = h.nextLimit()
 		h.Reset()
 		h.Model.Clear()
 		complete, err := h.execute(h.scheduler())
@@ -63,32 +71,58 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	return engine.Outcome{Shortfall: fmt.Sprintf("%d random executions prove nothing: try the auto engine", h.runs)}, nil
 }
 
+// nextLimit gives short and long executions about equal numbers of steps, since nothing tells
+// whether a bug is shallow. The short ones are dropped once the program is seen to end.
+func (h *hunter) nextLimit() int {
+	h.spent[h.limit], h.started = h.spent[h.limit]+h.StepsRun-h.started, h.StepsRun
+	steps := func(limit int) int { return firstStepLimit << (3 * limit) }
+	cost := func(limit int) int64 { return h.spent[limit] + int64(steps(limit)/8) }
+	h.limit = limits - 1
+	for limit := h.limit - 1; limit >= 0 && steps(limit) >= h.longest; limit-- {
+		if cost(limit) <= cost(h.limit) {
+			h.limit = limit
+		}
+	}
+	return steps(h.limit)
+}
+
 // execute runs on to the end or to the step limit, and harvests the execution.
 func (h *hunter) execute(s scheduler) (complete bool, err error) {
+	clear(h.postponed)
 	for len(h.Steps) < h.stepLimit && !complete && err == nil && (len(h.Steps)%256 != 255 || h.ctx.Err() == nil) {
-		if t := s.next(); t == nil {
+		if _, walks := s.(*walk); !walks && len(h.Threads) > fewThreads {
+			s = h.newWalk(1 << h.random.IntN(4))
+		}
+		t, failures := s.next(), len(h.Failures)
+		insist := t == nil && len(h.postponed) > 0
+		if insist {
+			clear(h.postponed)
+			t = s.next()
+		}
+		if t == nil {
 			h.Conclude()
 			complete = true
-		} else {
-			err = h.step(t)
+		} else if err = h.step(t, insist); len(h.Failures) > failures {
+			h.ReportFailures()
 		}
 	}
 	h.Harvest(complete)
 	return complete, err
 }
 
+func (h *hunter) isPostponed(t *machine.Thread) bool {
+	return len(h.postponed) > 0 && h.postponed[t] > len(h.Steps)
+}
+
+func (h *hunter) mayRun(t *machine.Thread) bool { return h.Enabled(t) && !h.isPostponed(t) }
+
 // learn adapts the limits to the execution, and notes whether its threads did anything new.
 func (h *hunter) learn(complete bool) {
 	h.length = max(len(h.Steps), 1)
 	if complete {
-		h.stepLimit = max(h.stepLimit, min(2*len(h.Steps), maxSteps))
+		h.longest = max(h.longest, len(h.Steps))
 	} else if len(h.Steps) == maxSteps {
 		h.NoteEndless()
-		h.stepLimit = firstStepLimit
-	} else if h.Executions() == 0 && h.runs < 8 {
-		h.stepLimit = min(2*h.stepLimit, maxSteps)
-	} else if h.StepsRun > 400*int64(h.stepLimit) {
-		h.stepLimit = min(h.stepLimit+h.stepLimit/4, maxSteps)
 	}
 	// The sum ignores the order of accesses, and keeps where each one read from and what it saw.
 	var behaviour uint64

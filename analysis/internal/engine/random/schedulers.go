@@ -1,7 +1,7 @@
 package random
 
 import (
-	"math/rand/v2"
+	"math"
 	"slices"
 
 	"heddle/analysis/internal/machine"
@@ -9,54 +9,36 @@ import (
 
 // scheduler chooses one execution's threads.
 type scheduler interface {
-	// next returns an enabled thread, or nil if there is none.
+	// next returns a thread that may run, or nil if there is none.
 	next() *machine.Thread
 }
 
+// fewThreads is as many as a scheduler can afford to look through at every step.
+const fewThreads = 128
+
 func (h *hunter) scheduler() scheduler {
-	switch h.runs % 4 {
-	case 0:
-		return &walk{hunter: h, stickiness: 1 << h.random.IntN(6)}
-	case 1:
-		return &walk{hunter: h, stickiness: 1}
-	}
 	const deepest = 5
-	p := &priorities{Machine: h.Machine, random: h.random}
-	for range h.random.IntN(deepest) {
-		p.changes = append(p.changes, h.random.IntN(h.length))
-	}
-	return p
-}
-
-// walk switches to any enabled thread, once in about so many steps.
-type walk struct {
-	*hunter
-	stickiness int
-	current    *machine.Thread
-}
-
-func (w *walk) next() *machine.Thread {
-	if w.current != nil && w.random.IntN(w.stickiness) != 0 && w.Enabled(w.current) {
-		return w.current
-	}
-	// A few blind tries spare a scan of many threads.
-	for range min(len(w.Threads), 4) {
-		if w.current = w.Threads[w.random.IntN(len(w.Threads))]; w.Enabled(w.current) {
-			return w.current
+	switch kind := h.runs % 8; {
+	case kind == 0:
+		return h.newWalk(1)
+	case kind == 4:
+		return h.newWalk(1 << h.random.IntN(5))
+	case kind == 1 || kind == 5:
+		p := &priorities{hunter: h}
+		for range h.random.IntN(deepest) {
+			p.changes = append(p.changes, h.random.IntN(h.length))
 		}
+		return p
+	case kind == 3:
+		return &lockstep{hunter: h, burst: h.random.IntN(4), late: h.random.Uint64() & h.random.Uint64()}
 	}
-	if w.enabled = w.AppendEnabled(w.enabled[:0]); len(w.enabled) == 0 {
-		return nil
-	}
-	w.current = w.enabled[w.random.IntN(len(w.enabled))]
-	return w.current
+	return &sampler{hunter: h}
 }
 
-// priorities is PCT: the first enabled thread in a random order runs, and at a few random steps it
-// drops to the end of that order.
+// priorities is PCT: the first thread in a random order runs, and at a few random steps it drops to
+// the end of that order.
 type priorities struct {
-	*machine.Machine
-	random  *rand.Rand
+	*hunter
 	order   []*machine.Thread
 	ranked  int // threads that have been given a place
 	changes []int
@@ -78,7 +60,7 @@ func (p *priorities) next() *machine.Thread {
 			}
 		}
 	}
-	at := slices.IndexFunc(p.order, p.Enabled)
+	at := slices.IndexFunc(p.order, p.mayRun)
 	if at < 0 {
 		return nil
 	}
@@ -86,4 +68,76 @@ func (p *priorities) next() *machine.Thread {
 		p.current, p.streak = p.order[at], 0
 	}
 	return p.current
+}
+
+// sampler follows "Partial Order Aware Concurrency Sampling": each pending event has a random
+// priority, which is drawn again when an event on the same object runs.
+type sampler struct {
+	*hunter
+	priority []float64 // by thread Number
+}
+
+func (s *sampler) next() (best *machine.Thread) {
+	var last machine.Step
+	if len(s.Steps) > 0 {
+		last = s.Steps[len(s.Steps)-1]
+	}
+	highest := math.Inf(-1)
+	for number, t := range s.Threads {
+		if number == len(s.priority) {
+			s.priority = append(s.priority, s.random.Float64())
+		} else if t == last.Thread || (last.Object != 0 && t.Next.Object == last.Object && t.Next.Offset == last.Offset) {
+			s.priority[number] = s.random.Float64()
+		}
+		priority := s.priority[number]
+		if kind := t.Next.Kind; kind == machine.Start || (kind == machine.Spawn && len(s.Threads) < 8) {
+			priority++ // these commute with everything, and would only dilute the choice
+		}
+		if priority > highest && s.mayRun(t) {
+			best, highest = t, priority
+		}
+	}
+	return best
+}
+
+// lockstep has threads take turns, which chance almost never does for long. A turn is a burst of
+// events or, if that is 0, lasts until a write outside any lock. Some threads wait for all the rest.
+type lockstep struct {
+	*hunter
+	burst   int
+	late    uint64 // a bit for each thread Number
+	current int
+	done    int // events in this turn
+	locks   int
+}
+
+func (l *lockstep) next() *machine.Thread {
+	if len(l.Steps) > 0 && l.turnIsOver(&l.Steps[len(l.Steps)-1]) {
+		l.current, l.done, l.locks = l.current+1, 0, 0
+	}
+	for _, late := range []uint64{l.late, 0} {
+		for i := range l.Threads {
+			t := l.Threads[(l.current+i)%len(l.Threads)]
+			if (late>>(t.Number%64)&1 == 0 || t.Next.Kind == machine.Start || t.Next.Kind == machine.Spawn) && l.mayRun(t) {
+				l.current = t.Number
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lockstep) turnIsOver(last *machine.Step) bool {
+	const longestTurn = 32
+	switch last.Kind {
+	case machine.Start, machine.Spawn:
+		return len(l.Threads) > 8
+	case machine.Lock:
+		l.locks++
+	case machine.Unlock:
+		l.locks--
+	default:
+	}
+	l.done++
+	return l.done == l.burst || l.done == longestTurn || (l.burst == 0 && l.locks <= 0 && last.Kind != machine.Read)
 }

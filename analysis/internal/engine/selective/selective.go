@@ -45,6 +45,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		random: rand.New(rand.NewPCG(search.Seed, 1)), tried: map[forkKind]int{}, longest: maxSteps,
 	}
 	defer s.Close()
+	s.InputBudget = engine.HuntingBudget
 	s.Selective.Steps, s.Switches = cmp.Or(s.Selective.Steps, defaultSteps), cmp.Or(s.Switches, defaultSwitches)
 	s.Paths = cmp.Or(s.Paths, defaultPaths)
 	steps := s.Selective.Steps
