@@ -111,6 +111,10 @@ func (w wording) earlyFree(use *read, passed *observation) difference {
 		passing:       w.thread(use.act) + " does not use it after that",
 		failingEvents: []int{use.source.event, use.event},
 	}
+	if here, there := w.failed.changedRead(passed, true); here != nil {
+		elsewhere := w.otherWrite(here, there)
+		d.passing, d.passingEvents = elsewhere.alone, elsewhere.passingEvents
+	}
 	// A write to freed memory is logged as a read, so look for the event by its site.
 	for i, step := range slices.Backward(passed.steps) {
 		if step.Thread == use.thread && step.Site == use.site && step.Object == use.object.ID {
@@ -201,18 +205,27 @@ func (w wording) value(r *read, id ir.TypeID) string {
 	return ""
 }
 
-// verbs has the past and the present of each operation.
-var verbs = map[machine.EventKind][2]string{
-	machine.Lock:    {"took", "takes"},
-	machine.TryLock: {"tried", "tries"},
-	machine.Sleep:   {"began to wait on", "waits on"},
-	machine.Signal:  {"signaled", "signals"},
-	machine.Sync:    {"used", "uses"},
+// verbs returns the past and the present of an operation.
+func verbs(kind machine.EventKind) (past, present string) {
+	switch kind {
+	case machine.Lock:
+		return "took", "takes"
+	case machine.TryLock:
+		return "tried", "tries"
+	case machine.Sleep:
+		return "began to wait on", "waits on"
+	case machine.Signal, machine.Broadcast:
+		return "signaled", "signals"
+	default:
+		return "used", "uses"
+	}
 }
 
 func (w wording) reversed(r reversal) difference {
 	name := "`" + w.m.SyncName(uint64(r.late.address)) + "`"
-	late := verbs[r.late.kind][0] + " it"
+	early, _ := verbs(r.early.kind)
+	late, instead := verbs(r.late.kind)
+	late += " it"
 	d := difference{failingEvents: []int{r.early.event}, passingEvents: []int{r.lateThere.event}}
 	if r.late.pending {
 		late = "could get to it"
@@ -223,9 +236,9 @@ func (w wording) reversed(r reversal) difference {
 		d.passingEvents = append(d.passingEvents, r.earlyThere.event)
 	}
 	d.failing = fmt.Sprintf("%s %s %s at %s before %s %s at %s",
-		w.thread(r.early.act), verbs[r.early.kind][0], name, w.line(r.early.site), w.thread(r.late.act), late, w.line(r.late.site))
-	d.passing = fmt.Sprintf("%s %s it first", w.thread(r.late.act), verbs[r.late.kind][1])
-	d.alone = fmt.Sprintf("%s %s %s before %s", w.thread(r.late.act), verbs[r.late.kind][1], name, w.thread(r.early.act))
+		w.thread(r.early.act), early, name, w.line(r.early.site), w.thread(r.late.act), late, w.line(r.late.site))
+	d.passing = fmt.Sprintf("%s %s it first", w.thread(r.late.act), instead)
+	d.alone = fmt.Sprintf("%s %s %s before %s", w.thread(r.late.act), instead, name, w.thread(r.early.act))
 	return d
 }
 
