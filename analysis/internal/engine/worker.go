@@ -198,7 +198,11 @@ func (w *Worker) ReportFailures() {
 			w.settled[key] = true
 			continue
 		}
-		finding, replayed := Confirm(w.ctx, w.Config, schedule.Capture(w.Machine, failure.Step+1), identity)
+		finding, replayed := w.confirm(failure, identity)
+		if !replayed && w.ctx.Err() != nil {
+			w.Notices.AddGap(machine.Gap{Kind: machine.Interrupted})
+			return
+		}
 		if !replayed {
 			w.Notices.AddGap(machine.Gap{
 				Kind: machine.Bound, Site: failure.Site,
@@ -209,6 +213,17 @@ func (w *Worker) ReportFailures() {
 		finding.Engine, w.settled[key] = w.engine, true
 		w.Search.add(finding)
 	}
+}
+
+// confirm first tries a long execution without the steps that played no part.
+func (w *Worker) confirm(failure *machine.Failure, bug machine.Identity) (Finding, bool) {
+	const long = 500
+	if failure.Step > long && failure.Waits == nil {
+		if finding, replayed := Confirm(w.ctx, w.Config, schedule.Causes(w.Machine, failure), bug); replayed {
+			return finding, true
+		}
+	}
+	return Confirm(w.ctx, w.Config, schedule.Capture(w.Machine, failure.Step+1), bug)
 }
 
 // Confirm replays a witness, with concrete inputs on a fresh machine, and returns the bug if it is met.
@@ -244,5 +259,16 @@ func (w *Worker) NoteEndless() {
 	w.Notices.AddGap(machine.Gap{
 		Kind: machine.Bound, Site: last.Site,
 		Message: fmt.Sprintf("an execution was stopped after %d events, in what may be an endless loop", len(w.Steps)),
+	})
+}
+
+// MostThreads is as many as an engine that looks at every pair of threads can deal with.
+const MostThreads = 1024
+
+// NoteCrowded notes that the execution was cut short at MostThreads.
+func (w *Worker) NoteCrowded() {
+	w.Notices.AddGap(machine.Gap{
+		Kind: machine.Bound, Site: w.Steps[w.Threads[len(w.Threads)-1].SpawnedAt].Site,
+		Message: fmt.Sprintf("more than %d threads start here, too many to try in every order", MostThreads),
 	})
 }

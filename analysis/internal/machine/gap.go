@@ -103,9 +103,10 @@ func (m *Machine) checkBudgets() {
 	switch {
 	case m.ctx.Err() != nil && m.Instructions-m.stepStart < 8*pollInterval: // this line is not to blame
 		m.Notices.AddGap(Gap{Kind: Interrupted})
-		m.stop(Abandoned)
+		m.giveUp()
 	case m.ctx.Err() != nil:
-		m.abandon(Interrupted, "the program was still running here")
+		m.Notices.AddGap(Gap{Interrupted, m.current.Site(), "the program was still running here"})
+		m.giveUp()
 	case m.Instructions-m.stepStart > maxStepInstructions:
 		m.abandon(Bound, "a thread ran %d instructions on its own, and may be in an endless loop here", maxStepInstructions)
 	case len(m.Inputs) > 0 && m.InputBudget > 0 && m.Instructions-m.stepStart > m.InputBudget:
@@ -113,12 +114,13 @@ func (m *Machine) checkBudgets() {
 	case len(m.Path)-int(m.Steps[len(m.Steps)-1].FirstDecision) > maxStepDecisions:
 		m.abandon(Bound, "an input keeps a loop here going for more than %d decisions", maxStepDecisions)
 	case m.Bytes() > m.MemoryLimit:
-		m.abandon(OutOfMemory, "one execution outgrew the memory budget here")
+		m.Notices.AddGap(Gap{OutOfMemory, m.current.Site(), "one execution outgrew the memory budget here"})
+		m.giveUp()
 	}
 }
 
-// giveUp ends the execution for every thread. A witness that went on past this step would have to
-// run all of it. It does not return.
+// giveUp ends the execution for every thread, since each would meet the same budget, and a witness
+// that went on past this step would have to run all of it. It does not return.
 func (m *Machine) giveUp() {
 	for _, t := range m.Threads {
 		if t.Status == Running {

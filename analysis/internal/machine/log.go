@@ -97,7 +97,7 @@ func (m *Machine) record(o *Object, offset, size uint32, a *Access) {
 
 func (m *Machine) appendAccess(template *Access, o *Object, offset, size uint32, previous int32) *Access {
 	t := m.current
-	m.Accesses = append(m.Accesses, *template)
+	m.Accesses = append(grow(m.Accesses), *template)
 	a := &m.Accesses[len(m.Accesses)-1]
 	a.Alone, a.Thread, a.Step, a.Site = m.alone(), int32(t.Number), int32(len(m.Steps)-1), t.Site()
 	a.Object, a.Offset, a.Size, a.epoch = o.ID, offset, size, t.epoch

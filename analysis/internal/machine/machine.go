@@ -15,6 +15,7 @@ package machine
 
 import (
 	"context"
+	"slices"
 	"unsafe"
 
 	"heddle/analysis/internal/clock"
@@ -148,7 +149,7 @@ func (m *Machine) Reset() { m.Restore(m.origin) }
 
 // Step runs a thread's next event, which must be Ready, and its private work up to the one after.
 func (m *Machine) Step(t *Thread) {
-	m.Steps = append(m.Steps, Step{t.Next, t, int32(len(m.Accesses)), int32(len(m.Path))})
+	m.Steps = append(grow(m.Steps), Step{t.Next, t, int32(len(m.Accesses)), int32(len(m.Path))})
 	m.saveThread(t)
 	m.current, m.granted, m.stepStart = t, t.Next.Kind != Start, m.Instructions
 	t.Events++
@@ -198,6 +199,15 @@ func (m *Machine) Bytes() int64 {
 	return m.objectBytes + m.space.bytes + m.trail.bytes() + m.clocks.Bytes() + m.Terms.Bytes() +
 		sizeOf(m.Steps) + sizeOf(m.Accesses) + sizeOf(m.Path) + sizeOf(m.Inputs) +
 		int64(len(m.output)+len(m.symbols)*perSymbol)
+}
+
+// grow makes room for one more item. It doubles even a large slice, which append does not, so that
+// a long execution is not copied over and over.
+func grow[T any](items []T) []T {
+	if len(items) < cap(items) {
+		return items
+	}
+	return slices.Grow(items, len(items)+1)
 }
 
 // sizeOf allows for the spare capacity and the garbage that growing a slice leaves.

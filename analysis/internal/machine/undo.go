@@ -126,7 +126,7 @@ func (t *trail) restoreMemory(mark Mark) {
 func (m *Machine) saveThread(t *Thread) {
 	if t.stamp != m.trail.stamp {
 		t.stamp = m.trail.stamp
-		m.trail.threads = append(m.trail.threads, savedThread{t, t.threadState})
+		m.trail.threads = append(grow(m.trail.threads), savedThread{t, t.threadState})
 		t.savedFrom = t.depth
 		m.saveTopFrame(t)
 	}
@@ -135,7 +135,7 @@ func (m *Machine) saveThread(t *Thread) {
 func (m *Machine) saveTopFrame(t *Thread) {
 	if t.depth <= t.savedFrom {
 		t.savedFrom = t.depth - 1
-		m.trail.frames = append(m.trail.frames, savedFrame{t, t.depth - 1, *t.top()})
+		m.trail.frames = append(grow(m.trail.frames), savedFrame{t, t.depth - 1, *t.top()})
 		m.trail.registers = append(m.trail.registers, t.Registers(t.top())...)
 	}
 }
@@ -143,7 +143,7 @@ func (m *Machine) saveTopFrame(t *Thread) {
 func (m *Machine) saveObject(o *Object) {
 	if o.stamp != m.trail.stamp {
 		o.stamp = m.trail.stamp
-		m.trail.objects = append(m.trail.objects, savedObject{o, o.objectState, o.arena.used})
+		m.trail.objects = append(grow(m.trail.objects), savedObject{o, o.objectState, o.arena.used})
 	}
 }
 
@@ -154,7 +154,7 @@ func (m *Machine) saveBlocks(c *contents, offset, size uint32) {
 		}
 		c.stamps[block] = m.trail.stamp
 		start := block << blockBits
-		m.trail.blocks = append(m.trail.blocks, savedBlock{contents: c, start: start})
+		m.trail.blocks = append(grow(m.trail.blocks), savedBlock{contents: c, start: start})
 		saved := &m.trail.blocks[len(m.trail.blocks)-1]
 		length := copy(saved.bytes[:], c.bytes[start:])
 		copy(saved.marks[:], c.marks[start:])

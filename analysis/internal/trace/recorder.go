@@ -25,6 +25,7 @@ type recorder struct {
 	// live is the threads that have a next event, among the first seenThreads.
 	live        []*machine.Thread
 	seenThreads int
+	unnoted     int // steps since noteBlocks last looked
 }
 
 // step runs one event of a thread.
@@ -34,6 +35,9 @@ func (r *recorder) step(t *machine.Thread) {
 	r.running = f
 	r.mostDrafts = min(mostDraftsEver, max(fewestDrafts, 8*(spareSteps-len(r.Steps))/(r.remaining+8)))
 	r.remaining--
+	if index, waited := r.waits[t.Number]; waited && r.Blocks[index].To == None {
+		r.Blocks[index].To = max(0, r.last())
+	}
 	delete(r.waits, t.Number)
 	if event > 0 && m.Steps[event-1].Thread != t && m.Enabled(m.Steps[event-1].Thread) {
 		r.Witness.Preemptions++
@@ -148,6 +152,11 @@ func (r *recorder) place(step Step, d *draft, why Switch) {
 func (r *recorder) noteBlocks() {
 	r.live = append(r.live, r.m.Threads[r.seenThreads:]...)
 	r.seenThreads = len(r.m.Threads)
+	// Among thousands of threads, a span may start and end a little late.
+	if r.unnoted++; r.unnoted <= len(r.live)/128 {
+		return
+	}
+	r.unnoted = 0
 	r.live = slices.DeleteFunc(r.live, func(t *machine.Thread) bool { return t.Status != machine.Running })
 	now := max(0, r.last())
 	for _, t := range r.live {

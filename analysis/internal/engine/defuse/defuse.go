@@ -86,10 +86,17 @@ func (t *tester) execute(plan witness.Witness, why purpose) {
 	t.Mode, t.Predicted = machine.Concrete, bool(why)
 	t.coverage.begin()
 	schedule.Follow(t.Machine, plan)
-	complete := schedule.Finish(t.Machine, t.stepLimit, nil)
+	complete := false
+	for len(t.Steps) < t.stepLimit && len(t.Threads) <= engine.MostThreads && !complete {
+		complete = schedule.Finish(t.Machine, min(len(t.Steps)+engine.MostThreads*4, t.stepLimit), nil)
+		t.ReportFailures()
+	}
 	if !complete {
-		t.NoteEndless()
-		t.stepLimit = min(t.stepLimit, endlessSteps)
+		if t.stepLimit = min(t.stepLimit, endlessSteps); len(t.Threads) > engine.MostThreads {
+			t.NoteCrowded()
+		} else {
+			t.NoteEndless()
+		}
 	}
 	newPairs := t.Harvest(complete)
 	newPath, newArms := t.coverage.judge()

@@ -76,6 +76,11 @@ func (e *explorer) descend(ctx context.Context) {
 			e.endless = true
 			break
 		}
+		if len(e.Threads) > engine.MostThreads {
+			e.NoteCrowded()
+			e.endless = true
+			break
+		}
 		if depth == len(e.nodes) {
 			e.nodes = append(e.nodes, node{})
 		}

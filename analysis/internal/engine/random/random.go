@@ -51,9 +51,9 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		length: 1, behaviours: map[uint64]bool{}, postponed: map[*machine.Thread]int{}, steering: steering{outcomes: map[outcome]*history{}},
 	}
 	defer h.Close()
-	h.Draw, h.InputBudget = h.draw, engine.HuntingBudget
+	h.Draw = h.draw
 	for ; ctx.Err() == nil && h.runs < 4*h.lastNews+patience && !h.OutOfMemory(int64(len(h.behaviours))*32); h.runs++ {
-		h.stepLimit = h.nextLimit()
+		h.stepLimit, h.InputBudget = h.nextLimit(), max(engine.HuntingBudget/64, h.Instructions/16)
 		h.Reset()
 		h.Model.Clear()
 		complete, err := h.execute(h.scheduler())

@@ -118,7 +118,7 @@ func (s *sifter) finish(f fork, points partition) (forks []fork) {
 		lastRan[current] = i
 	}
 	complete, released := false, false
-	for streak := 0; len(s.Machine.Steps) < s.longest && s.ctx.Err() == nil; streak++ {
+	for streak := 0; len(s.Machine.Steps) < s.longest && len(s.Threads) <= engine.MostThreads && s.ctx.Err() == nil; streak++ {
 		if streak == quantum || !s.Enabled(current) {
 			if current, streak, released = s.longestWaiting(lastRan), 0, false; current == nil {
 				s.Conclude()
@@ -144,6 +144,10 @@ func (s *sifter) finish(f fork, points partition) (forks []fork) {
 	}
 	if len(s.Machine.Steps) >= s.longest {
 		s.NoteEndless()
+		s.longest = endlessSteps
+	}
+	if len(s.Threads) > engine.MostThreads {
+		s.NoteCrowded()
 		s.longest = endlessSteps
 	}
 	s.Harvest(complete)
