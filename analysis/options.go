@@ -32,6 +32,7 @@ type Options struct {
 	Seed    uint64   `json:"seed,omitempty"`
 	Jobs    int      `json:"jobs,omitempty"` // workers; one for each core if 0
 
+	Surroundings
 	Selective Selective `json:"selective,omitzero"`
 
 	Timeout     time.Duration `json:"timeout_ns,omitempty"`   // DefaultTimeout if 0
@@ -75,6 +76,9 @@ func (o Options) Validate() error {
 				return &InputError{fmt.Sprintf("there is no %s %q: choose from %s", list.what, name, strings.Join(list.allowed, ", "))}
 			}
 		}
+	}
+	if err := o.Surroundings.validate(); err != nil {
+		return err
 	}
 	switch {
 	case o.Timeout < 0:

@@ -45,7 +45,7 @@ func Compile(ctx context.Context, sources []Source, options Options) (*Program, 
 	job := clang.Job{
 		Clang:     compiler,
 		Provided:  []clang.File{{Name: "heddle.h", Content: libc.Header}},
-		Flags:     append([]string{"-D__HEDDLE__"}, options.Flags...),
+		Flags:     slices.Concat(libc.CompilerFlags, options.Flags),
 		HostFiles: options.HostFiles,
 	}
 	for _, source := range sources {
@@ -74,7 +74,7 @@ func Compile(ctx context.Context, sources []Source, options Options) (*Program, 
 // machineConfig says how to run the program under some options.
 func (p *Program) machineConfig(options Options) (machine.Config, error) {
 	options = options.withDefaults()
-	linked, library, err := libc.Link(p.code, libc.Settings{Args: append([]string{"program"}, options.Args...)})
+	linked, library, err := libc.Link(p.code, options.settings(options.Args))
 	if errors.Is(err, libc.ErrNoMain) {
 		err = &InputError{err.Error()}
 	}

@@ -90,6 +90,7 @@ func addAnalysisFlags(command *cobra.Command, options *analysis.Options) {
 	flags.IntVarP(&options.Jobs, "jobs", "j", 0, "use `N` workers (default one for each core)")
 	flags.Uint64Var(&options.Seed, "seed", 0, "seed the random choices with `N`")
 	flags.StringSliceVar(&options.Without, "without", nil, "turn off this `LIST` of "+strings.Join(analysis.Reductions, ", "))
+	addSurroundingsFlags(command, &options.Surroundings)
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"c", "i"}, cobra.ShellCompDirectiveFilterFileExt)
 }
 

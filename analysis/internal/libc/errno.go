@@ -4,6 +4,7 @@ import "heddle/analysis/internal/machine"
 
 var errnoModels = []model{
 	{"__errno_location", func(_ *runtime, c *machine.Call) { c.Return(errnoLocation(c)) }, scheduled},
+	{"strerror", (*runtime).describeError, scheduled},
 }
 
 // Error numbers, as on Linux.
@@ -33,3 +34,10 @@ func errnoLocation(c *machine.Call) machine.Value {
 func errno(c *machine.Call) machine.Value { return c.Load(errnoLocation(c), 4) }
 
 func setErrno(c *machine.Call, number uint64) { c.Store(errnoLocation(c), 4, machine.Number(number)) }
+
+func (r *runtime) describeError(c *machine.Call) {
+	message := errorMessage(int32(c.Int(0)))
+	o := c.Allocate(uint64(len(message)+1), 0, machine.Origin{Storage: machine.Static, ReadOnly: true, Internal: true, Zeroed: true})
+	c.InitializeBytes(o, []byte(message))
+	c.Return(o.Pointer())
+}

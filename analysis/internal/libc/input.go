@@ -14,6 +14,14 @@ var inputModels = []model{
 	{"klee_range", func(_ *runtime, c *machine.Call) { inputInRange(c, c.Arg(2), c.Arg(0), ir.Slt, c.Arg(1)) }, scheduled},
 	{"heddle_bytes klee_make_symbolic", (*runtime).inputBytes, 0},
 	{"__heddle_assume __VERIFIER_assume klee_assume", func(_ *runtime, c *machine.Call) { c.Assume(c.NonZero(0)) }, scheduled},
+	{"klee_choose", (*runtime).chooseBelow, scheduled},
+	{"klee_report_error", func(_ *runtime, c *machine.Call) { c.Crash(machine.Assert, label(c, c.Arg(2))) }, scheduled},
+	{"klee_get_valuef klee_get_valued klee_get_valuel klee_get_valuell klee_get_value_i32 klee_get_value_i64",
+		func(_ *runtime, c *machine.Call) { c.Return(c.Arg(0)) }, scheduled | keepsArgs},
+	{"klee_get_obj_size", (*runtime).usableSize, scheduled},
+	// These steer or trace KLEE's own search.
+	{`klee_warning klee_warning_once klee_print_expr klee_print_range klee_stack_trace klee_prefer_cex klee_posix_prefer_cex
+		klee_set_forking klee_open_merge klee_close_merge klee_mark_global klee_is_replay`, func(*runtime, *machine.Call) {}, scheduled},
 	{"__VERIFIER_atomic_begin", func(_ *runtime, c *machine.Call) { c.BeginSection() }, scheduled | overrides},
 	{"__VERIFIER_atomic_end", func(_ *runtime, c *machine.Call) { c.EndSection() }, scheduled | overrides},
 }
@@ -27,6 +35,13 @@ func inputInRange(c *machine.Call, name, low machine.Value, below ir.Op, high ma
 		return m.Select(32, inside, v, low)
 	})
 	c.Return(value)
+}
+
+func (r *runtime) chooseBelow(c *machine.Call) {
+	m, width := c.Machine(), c.Width(0)
+	c.Return(c.InputWithin("klee_choose()", width, func(v machine.Value) machine.Value {
+		return m.Select(width, m.Binary(ir.Ult, width, v, c.Arg(0)), v, machine.Value{})
+	}))
 }
 
 // inputBytes makes one input of a whole scalar, which reads better and solves faster than its bytes.

@@ -21,12 +21,6 @@ var Header []byte
 // ErrNoMain is Link's error for a program with nowhere to start.
 var ErrNoMain = errors.New("the program has no `main` function")
 
-// Settings are the program's surroundings.
-type Settings struct {
-	Args          []string // with the program's name
-	FailingMalloc bool
-}
-
 // model stands for one or more C functions.
 type model struct {
 	names string // separated by spaces
@@ -49,6 +43,7 @@ var models = sync.OnceValue(func() map[string]*model {
 		threadModels, mutexModels, conditionModels,
 
 		processModels, errnoModels, heapModels, stringModels, printModels, numberModels, inputModels,
+		mathModels, characterModels, jumpModels, supportModels, surroundingsModels,
 	} {
 		for i := range family {
 			for name := range strings.FieldsSeq(family[i].names) {
@@ -93,11 +88,12 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 	r.verifier = slices.ContainsFunc(program.Functions, func(f ir.Function) bool {
 		return f.Name == "reach_error" || f.Name == "assume_abort_if_not"
 	})
+	r.ConcreteRand = r.ConcreteRand || fixesSeed(program)
 	r.hooks = map[string]ir.FuncID{}
 	for id := range program.Functions {
 		if name := program.Functions[id].Name; slices.Contains(hookNames, name) {
 			r.hooks[name] = ir.FuncID(id)
-		} else if name == "freopen" || name == "dup2" {
+		} else if program.Functions[id].Library && (name == "freopen" || name == "dup2") {
 			r.redirects = true
 		}
 	}
@@ -107,6 +103,7 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 		Main:      main,
 		Bind:      r.bind,
 		Variables: standardStreams,
+		Conclude:  findLeaks,
 	}, nil
 }
 
@@ -132,7 +129,9 @@ func (r *runtime) addEntry(name string, params int) ir.FuncID {
 func (r *runtime) bind(function *ir.Function) machine.Binding {
 	m := models()[canonical(function.Name)]
 	if m == nil && len(function.Code) == 0 {
-		m = nondetModel(function.Name)
+		if m = nondetModel(function.Name); m == nil && r.StubUnknown {
+			m = &stub
+		}
 	}
 	if m == nil || (len(function.Code) > 0 && m.traits&overrides == 0) {
 		return machine.Binding{Atomic: strings.HasPrefix(function.Name, "__VERIFIER_atomic_")}

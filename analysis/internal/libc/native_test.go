@@ -73,7 +73,7 @@ func runOnMachine(t *testing.T, path string, flags []string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	job := clang.Job{Clang: findClang(t), Files: []clang.File{{Name: filepath.Base(path), Content: content}}, Flags: flags}
+	job := clang.Job{Clang: findClang(t), Files: []clang.File{{Name: filepath.Base(path), Content: content}}, Flags: append(flags, libc.CompilerFlags...)}
 	compiled, err := clang.Compile(t.Context(), job)
 	if err != nil {
 		t.Fatal(err)

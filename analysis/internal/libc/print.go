@@ -20,7 +20,6 @@ var printModels = append(formatModels(), []model{
 	{"setvbuf setbuf setbuffer setlinebuf", writes((*runtime).setBuffering), scheduled},
 	{"perror", writes((*runtime).printError), scheduled},
 	{"fflush fflush_unlocked", writes((*runtime).flush), scheduled},
-	{"__heddle_print", func(_ *runtime, c *machine.Call) { show(c, loadBytes(c, c.Pointer(0), c.Uint(1))) }, scheduled},
 }...)
 
 // The values of stdin, stdout and stderr.

@@ -5,10 +5,9 @@ import "heddle/analysis/internal/machine"
 var processModels = []model{
 	{"__heddle_start", (*runtime).start, scheduled},
 	{"exit", func(r *runtime, c *machine.Call) { r.exit(c, c.Phase()) }, scheduled},
-	{"_exit _Exit quick_exit", func(_ *runtime, c *machine.Call) { c.EndProcess() }, scheduled},
-	{"abort", (*runtime).abort, scheduled},
-	{"__assert_fail __assert", (*runtime).failAssertion, scheduled},
-	{"__heddle_unsupported", func(_ *runtime, c *machine.Call) { c.Unsupported("%s", label(c, c.Arg(0))) }, scheduled},
+	{"_exit _Exit quick_exit klee_silent_exit", func(_ *runtime, c *machine.Call) { c.EndProcess() }, scheduled},
+	{"abort klee_abort", (*runtime).abort, scheduled},
+	{"__assert_fail __assert klee_assert_fail", (*runtime).failAssertion, scheduled},
 	{"assert", (*runtime).assert, scheduled},
 	{"reach_error __VERIFIER_error", (*runtime).reachError, scheduled | overrides},
 }
@@ -25,31 +24,38 @@ func (r *runtime) start(c *machine.Call) {
 		c.Invoke(machine.FunctionPointer(constructors[phase]))
 		return
 	}
-	c.Invoke(machine.FunctionPointer(r.main), machine.Number(uint64(len(r.Args))), r.stringArray(c, "argv", r.Args), r.stringArray(c, "envp", nil))
-}
-
-// stringArray makes an array of strings that ends in a null pointer.
-func (r *runtime) stringArray(c *machine.Call, name string, texts []string) machine.Value {
-	origin := machine.Origin{Storage: machine.Static, Name: name, Shared: true, Internal: true, Zeroed: true}
-	size := r.pointerSize()
-	array := c.Allocate(uint64(size)*uint64(len(texts)+1), 0, origin)
-	for i, text := range texts {
-		o := c.Allocate(uint64(len(text)+1), 0, origin)
-		for at := range len(text) {
-			c.Store(c.Machine().Offset(o.Pointer(), int64(at)), 1, machine.Number(uint64(text[at])))
-		}
-		c.PokeValue(machine.Word{Object: array, Offset: uint32(i) * size}, o.Pointer())
-	}
-	return array.Pointer()
+	c.Invoke(machine.FunctionPointer(r.main), machine.Number(uint64(len(r.Args)+len(r.SymbolicArgs))),
+		r.stringArray(c, "argv", r.Args, r.SymbolicArgs), r.stringArray(c, "envp", r.Environment, nil))
 }
 
 // exit runs the next destructor, or ends the process when all are done.
 func (r *runtime) exit(c *machine.Call, done int) {
 	if done == len(r.program.Destructors) {
+		c.Poke(control(c.Thread(), exitsWord), 1)
 		c.EndProcess()
 	}
 	c.SetPhase(c.Phase() + 1)
 	c.Invoke(machine.FunctionPointer(r.program.Destructors[done]))
+}
+
+// exitsWord, in a thread's Control object, is set when it ends the process in the normal way.
+const exitsWord = errnoWord + 4
+
+// findLeaks passes over a process that crashed or called _exit, which had no chance to free anything.
+func findLeaks(c *machine.Call) {
+	if c.Machine().Checks&machine.Leak == 0 {
+		return
+	}
+	var unjoined []*machine.Object
+	for _, t := range c.Machine().Threads {
+		if t.Status == machine.Ending && control(t, exitsWord).Peek() == 0 {
+			return
+		}
+		if control(t, joinedWord).Peek() == 0 {
+			unjoined = append(unjoined, t.Control)
+		}
+	}
+	c.ReportLeaks(unjoined)
 }
 
 func (r *runtime) abort(c *machine.Call) {

@@ -118,7 +118,7 @@ type LinkError struct{ error }
 const libraryPrefix = "<library>/"
 
 func libraryUnits(ctx context.Context, compiler, target string, files []string) (units []*llvm.Unit, err error) {
-	job := clang.Job{Clang: compiler, Provided: sources().headers, Flags: []string{target, "-std=gnu17", "-fno-builtin"}}
+	job := clang.Job{Clang: compiler, Provided: sources().headers, Flags: []string{target, "-std=gnu17", "-fno-builtin", "-fwrapv"}}
 	for _, file := range files {
 		if _, cached := compiledUnits.Load(unitKey{compiler, target, file}); !cached {
 			job.Files = append(job.Files, clang.File{Name: file, Content: sources().files[file]})

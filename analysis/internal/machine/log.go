@@ -103,7 +103,7 @@ func (m *Machine) appendAccess(template *Access, o *Object, offset, size uint32,
 	a.Object, a.Offset, a.Size, a.epoch = o.ID, offset, size, t.epoch
 	f := t.userFrame()
 	a.Function, a.PC = f.ID, f.PC
-	if t.sectionDepth > 0 {
+	if t.sectionDepth > 0 && (o.Internal || !t.librarySection) {
 		a.Order = ir.Sequential
 	}
 	before := &m.Accesses[previous]

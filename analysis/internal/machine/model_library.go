@@ -43,8 +43,64 @@ func (c *Call) StoreAlone(pointer Value, size uint32, v Value) bool {
 
 // Initialize fills an object that the call has just allocated, and that no other thread can know yet.
 func (c *Call) Initialize(pointer Value, bytes []Value) {
-	o, _ := c.m.locate(pointer, uint64(len(bytes)), Writes)
-	for offset, b := range bytes {
-		c.m.storeTo(o, uint32(offset), 1, b, ir.Plain)
+	o, start := c.m.locate(pointer, uint64(len(bytes)), Writes)
+	for i, b := range bytes {
+		c.m.storeTo(o, start+uint32(i), 1, b, ir.Plain)
 	}
+}
+
+// InitializeBytes is Initialize for concrete data that the program is given, rather than makes.
+func (c *Call) InitializeBytes(o *Object, bytes []byte) { copy(o.contents.bytes[:o.Size], bytes) }
+
+// BeginLibrarySection is BeginSection for the library's own code. In it, the program's memory can
+// race as it does anywhere. A thread with no rival needs a section only in order to wait.
+func (c *Call) BeginLibrarySection(waits bool) {
+	t := c.thread
+	if t.sectionDepth == 0 && !waits && c.m.alone() {
+		return
+	}
+	if c.BeginSection(); t.sectionDepth == 1 {
+		t.librarySection = true
+	}
+}
+
+// MarkFrame returns what Unwind needs in order to come back to this call.
+func (c *Call) MarkFrame() (mark [4]uint32) {
+	t := c.thread
+	if t.stackTop != nil {
+		mark[3] = t.stackTop.Serial
+	}
+	return [4]uint32{uint32(t.depth), t.top().Serial, uint32(t.top().PC), mark[3]}
+}
+
+// Unwind has a marked call return once more. It reports false if the calling function is gone.
+// The Model must return either way.
+func (c *Call) Unwind(mark [4]uint32, result Value) bool {
+	m, t := c.m, c.thread
+	depth, serial, pc, newestKept := int(mark[0]), mark[1], int32(mark[2]), mark[3]
+	if depth == 0 || depth > t.depth || t.frames[depth-1].Serial != serial {
+		return false
+	}
+	function := t.frames[depth-1].Function
+	if int(mark[2]) >= len(function.Code) || function.Code[pc].Op != ir.Call {
+		return false
+	}
+	keep := t.stackTop
+	for keep != t.frames[depth-1].stackBelow && keep.Serial > newestKept {
+		keep = keep.below
+	}
+	c.suspended, c.paused = true, !m.popStack(t, keep)
+	if c.paused {
+		return true
+	}
+	for t.depth > depth {
+		t.depth--
+		m.saveTopFrame(t)
+	}
+	f := t.top()
+	f.PC, f.phase, f.held, f.calledBack = pc+1, 0, Value{}, false
+	if results := function.Calls[function.Code[pc].Imm].Results; len(results) > 0 && results[0].Register != ir.None {
+		t.Registers(f)[results[0].Register] = m.Resize(result, results[0].Width)
+	}
+	return true
 }

@@ -57,7 +57,7 @@ func (c *Call) Prepare(pointer Value, size uint32) {
 func (c *Call) Allocate(size uint64, align int, origin Origin) *Object {
 	m, t := c.m, c.thread
 	origin.Site = t.Site()
-	if origin.Storage == Heap {
+	if origin.Storage == Heap && !origin.Internal {
 		origin.Name, origin.Type = c.holder()
 	}
 	t.effects++

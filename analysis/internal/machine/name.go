@@ -39,6 +39,9 @@ func (m *Machine) NameAndType(o *Object, offset, size uint32, site ir.SiteID) (s
 		}
 		return "(*" + o.Name + ")" + path, leaf
 	}
+	if o.Internal && o.Name != "" {
+		return o.Name, 0
+	}
 	if at := &p.Sites[site]; at.Expression != "" {
 		return at.Expression, at.Type
 	}
@@ -86,6 +89,8 @@ func IsSyncType(name string) bool {
 
 func (m *Machine) describeObject(o *Object) string {
 	switch {
+	case o.Storage == Heap && o.Name != "" && o.Internal:
+		return "the " + o.Name
 	case o.Storage == Heap && o.Name != "":
 		return "the block allocated for `" + o.Name + "`"
 	case o.Storage == Heap:

@@ -14,6 +14,7 @@ func (m *Machine) beginSection(t *Thread) bool {
 		}
 		m.section = m.Mark()
 		m.saveThread(t)
+		t.librarySection = false
 	}
 	t.sectionDepth++
 	return true

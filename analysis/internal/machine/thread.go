@@ -48,16 +48,17 @@ type threadState struct {
 	Next      Event
 	Control   *Object // the library's data on this thread; its address is the thread's handle
 
-	depth        int
-	sectionDepth int32
-	stackTop     *Object
-	threadLocals []*Object // by GlobalID
-	watch        []watched
-	spawned      uint32
-	allocations  uint32
-	inputs       uint32
-	choices      uint32
-	calls        uint32
+	depth          int
+	sectionDepth   int32
+	librarySection bool // the outermost section is the library's own
+	stackTop       *Object
+	threadLocals   []*Object // by GlobalID
+	watch          []watched
+	spawned        uint32
+	allocations    uint32
+	inputs         uint32
+	choices        uint32
+	calls          uint32
 	progress
 
 	clock      clock.Clock

@@ -20,7 +20,7 @@ enum { EOF = -1 };
 int *__errno_location(void);
 #define errno (*__errno_location())
 enum {
-  EPERM = 1, ENOENT = 2, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21,
+  EPERM = 1, ENOENT = 2, EBADF = 9, EAGAIN = 11, ENOMEM = 12, EACCES = 13, EBUSY = 16, EEXIST = 17, ENOTDIR = 20, EISDIR = 21,
   EINVAL = 22, EMFILE = 24, ENOTTY = 25, EFBIG = 27, ESPIPE = 29, EPIPE = 32, ERANGE = 34, ENAMETOOLONG = 36, ENOTEMPTY = 39
 };
 
@@ -36,9 +36,26 @@ float strtof(const char *, char **);
 int fprintf(FILE *, const char *, ...), vfprintf(FILE *, const char *, va_list);
 int snprintf(char *, size_t, const char *, ...);
 _Noreturn void exit(int);
+char *strerror(int);
 
 /* Stops the thread, saying that something is not supported. */
 _Noreturn void __heddle_unsupported(const char *what);
+/* Adds to the verdict's assumptions. The subject takes the place of a %s. */
+void __heddle_assuming(const char *assumption, const char *subject);
+/* Zeroed memory of the library's own, which never fails and is never a leak. It can be freed. */
+void *__heddle_allocate(size_t size, const char *name);
+void heddle_bytes(void *memory, size_t size, const char *name);
+
+/* What runs between these two is one event. The library's own data cannot race there, and the
+ * program's can. */
+void __heddle_enter(void), __heddle_leave(void);
+static inline void leave_section(int *unused) { __heddle_leave(); }
+/* Makes the rest of a block one event. */
+#define ATOMICALLY __attribute__((cleanup(leave_section))) int section = (__heddle_enter(), 0)
+
+/* Ends the event here unless a condition holds, and goes on in another once it does. */
+void __heddle_enter_waiting(void), __heddle_await(int condition);
+#define AWAIT(condition) ((condition) ? (void)0 : (__heddle_leave(), __heddle_enter_waiting(), __heddle_await(condition)))
 
 static inline bool in_range(int c, int low, int high) { return (unsigned)(c - low) <= (unsigned)(high - low); }
 static inline bool is_space(int c) { return (c == ' ') | in_range(c, '\t', '\r'); }

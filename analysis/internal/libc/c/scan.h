@@ -1,5 +1,5 @@
-/* The scanf family's parser. A file that includes it first defines `source`, and `source_byte`,
- * which returns the byte that comes after `used` others, or EOF. It moves forward one byte at a time. */
+/* The scanf family's parser. A file that includes it first defines `source`; `source_byte`,
+ * which returns the byte that comes after `used` others, or EOF; and `source_advance`, which uses it. */
 
 struct scanner {
   size_t used, limit; /* a field ends at the limit */
@@ -14,14 +14,15 @@ static int peek(source from, struct scanner *s) {
   return s->ahead;
 }
 
-static int take(struct scanner *s) {
+static int take(source from, struct scanner *s) {
+  source_advance(from);
   s->used++;
   s->has_ahead = false;
   return s->ahead;
 }
 
 static void skip_space(source from, struct scanner *s) {
-  while (is_space(peek(from, s))) take(s);
+  while (is_space(peek(from, s))) take(from, s);
 }
 
 enum { LONGEST_NUMERAL = 400 };
@@ -31,28 +32,28 @@ struct numeral {
   char text[LONGEST_NUMERAL + 1];
 };
 
-static bool keep_if(bool wanted, struct scanner *s, struct numeral *n) {
+static bool keep_if(bool wanted, source from, struct scanner *s, struct numeral *n) {
   if (!wanted) return false;
   if (n->length == LONGEST_NUMERAL) __heddle_unsupported("scanning so long a number");
-  n->text[n->length++] = take(s);
+  n->text[n->length++] = take(from, s);
   n->text[n->length] = 0;
   return true;
 }
 
 static bool keep_letter(source from, struct scanner *s, struct numeral *n, int letter) {
-  return keep_if(to_lower(peek(from, s)) == letter, s, n);
+  return keep_if(to_lower(peek(from, s)) == letter, from, s, n);
 }
 
 static void keep_sign(source from, struct scanner *s, struct numeral *n) {
   int c = peek(from, s);
-  keep_if((c == '-') | (c == '+'), s, n);
+  keep_if((c == '-') | (c == '+'), from, s, n);
 }
 
 static bool keep_digits(source from, struct scanner *s, struct numeral *n, int base) {
   for (bool any = false;; any = true) {
     int c = peek(from, s);
     bool digit = in_range(c, '0', base == 8 ? '7' : '9') | ((base == 16) & in_range(c | 0x20, 'a', 'f'));
-    if (!keep_if(digit, s, n)) return any;
+    if (!keep_if(digit, from, s, n)) return any;
   }
 }
 
@@ -114,7 +115,7 @@ static bool in_set(const char *set, const char *end, int c) {
 static bool scan_text(source from, struct scanner *s, const char *verb, const char *end, void *target, bool allocates) {
   char *out = allocates ? NULL : target;
   size_t length = 0;
-  for (int c; (c = peek(from, s)) != EOF; take(s), length++) {
+  for (int c; (c = peek(from, s)) != EOF; take(from, s), length++) {
     if (*verb == 's' ? is_space(c) : *verb == '[' && !in_set(verb + 1, end, c)) break;
     if (target && allocates) {
       char *larger = realloc(out, length + 2);
@@ -160,7 +161,7 @@ static int scan(source from, struct scanner *s, const char *format, va_list args
       if (*format == '%') format++, skip_space(from, s);
       if (peek(from, s) == EOF) return assigned ? assigned : EOF;
       if (s->ahead != (unsigned char)*format) break;
-      take(s);
+      take(from, s);
       continue;
     }
     bool discards = *++format == '*', allocates = false, is_long = false;

@@ -1,4 +1,4 @@
-/* Scanning strings */
+/* Scanning */
 #include "library.h"
 
 typedef const char *source;
@@ -7,6 +7,8 @@ static int source_byte(source text, size_t used) {
   unsigned char c = text[used];
   return c ? c : EOF;
 }
+
+static void source_advance(source text) {}
 
 #include "scan.h"
 

@@ -1,0 +1,37 @@
+/* Errors */
+#include "library.h"
+
+char *program_invocation_name = "program";
+ALIAS(program_invocation_name, program_invocation_short_name);
+ALIAS(program_invocation_name, __progname);
+
+static void complain(const char *format, va_list args, const char *cause) {
+  fprintf(STDERR, "%s: ", program_invocation_name);
+  if (format) vfprintf(STDERR, format, args);
+  fprintf(STDERR, "%s%s\n", format && cause ? ": " : "", cause ? cause : "");
+}
+
+#define ARGUMENTS \
+  va_list args; \
+  va_start(args, format)
+
+void vwarn(const char *format, va_list args) { complain(format, args, strerror(errno)); }
+void vwarnx(const char *format, va_list args) { complain(format, args, NULL); }
+void verr(int status, const char *format, va_list args) { vwarn(format, args), exit(status); }
+void verrx(int status, const char *format, va_list args) { vwarnx(format, args), exit(status); }
+void warn(const char *format, ...) { ARGUMENTS; vwarn(format, args); }
+void warnx(const char *format, ...) { ARGUMENTS; vwarnx(format, args); }
+void err(int status, const char *format, ...) { ARGUMENTS; verr(status, format, args); }
+void errx(int status, const char *format, ...) { ARGUMENTS; verrx(status, format, args); }
+
+void error(int status, int number, const char *format, ...) {
+  ARGUMENTS;
+  complain(format, args, number ? strerror(number) : NULL);
+  if (status) exit(status);
+}
+
+/* The system log goes to standard error. */
+void vsyslog(int priority, const char *format, va_list args) { vwarnx(format, args); }
+void syslog(int priority, const char *format, ...) { ARGUMENTS; vwarnx(format, args); }
+void openlog(const char *name, int options, int facility) {}
+void closelog(void) {}

@@ -1,0 +1,163 @@
+/* Files and directories */
+#include "file.h"
+
+/* A program built with 64-bit offsets calls the functions whose names end in 64. */
+#ifdef __x86_64__
+struct stat {
+  unsigned long device, inode, links;
+  unsigned mode, user, group;
+  unsigned long special, size, block_size, blocks, times[9];
+};
+#define stat64_layout stat
+#else
+struct stat {
+  unsigned long device[3], inode, mode, links, user, group, special[3], size, block_size, blocks, times[8];
+};
+struct stat64_layout {
+  unsigned long device[4], mode, links, user, group, special[3];
+  offset size;
+  unsigned long block_size;
+  offset blocks;
+  unsigned long times[6];
+  offset inode;
+};
+#endif
+
+#define STATUS(layout, node) \
+  (struct layout) { \
+    .inode = (size_t)node, .mode = node->kind | node->permissions, .links = node->links, .user = 1000, .group = 1000, \
+    .size = node->kind == REGULAR ? node->size : 0, .block_size = 4096, .blocks = (node->size + 511) / 512 \
+  }
+
+static int describe(struct node *node, void *status, bool wide) {
+  if (!node) return -1;
+  if (wide) *(struct stat64_layout *)status = STATUS(stat64_layout, node);
+  else *(struct stat *)status = STATUS(stat, node);
+  return 0;
+}
+
+static int describe_path(const char *path, void *status, bool wide) {
+  ATOMICALLY;
+  return describe(__heddle_lookup(path), status, wide);
+}
+
+static int describe_descriptor(int fd, void *status, bool wide) {
+  ATOMICALLY;
+  struct open_file *file = __heddle_descriptor(fd);
+  return describe(file ? file->node : NULL, status, wide);
+}
+
+int stat(const char *path, void *status) { return describe_path(path, status, false); }
+ALIAS(stat, lstat);
+int stat64(const char *path, void *status) { return describe_path(path, status, true); }
+ALIAS(stat64, lstat64);
+int fstat(int fd, void *status) { return describe_descriptor(fd, status, false); }
+int fstat64(int fd, void *status) { return describe_descriptor(fd, status, true); }
+
+/* What the headers of glibc before 2.33 call. */
+int __xstat(int version, const char *path, void *status) { return stat(path, status); }
+ALIAS(__xstat, __lxstat);
+int __xstat64(int version, const char *path, void *status) { return stat64(path, status); }
+ALIAS(__xstat64, __lxstat64);
+int __fxstat(int version, int fd, void *status) { return fstat(fd, status); }
+int __fxstat64(int version, int fd, void *status) { return fstat64(fd, status); }
+
+#define ENTRY(number) \
+  struct { \
+    number inode, position; \
+    unsigned short size; \
+    unsigned char type; \
+    char name[NAME_MAX + 1]; \
+  }
+
+typedef struct {
+  int fd, dots; /* how many of "." and ".." have been read */
+  struct node *node;
+  struct entry *next;
+  union {
+    ENTRY(long) narrow;
+    ENTRY(offset) wide;
+  };
+} DIR;
+
+DIR *fdopendir(int fd) {
+  ATOMICALLY;
+  struct open_file *file = __heddle_descriptor(fd);
+  if (!file || file->node->kind != DIRECTORY) return fail_null(file ? ENOTDIR : EBADF);
+  DIR *stream = __heddle_allocate(sizeof *stream, "directory stream");
+  stream->fd = fd;
+  stream->node = file->node;
+  return stream;
+}
+
+DIR *opendir(const char *path) {
+  ATOMICALLY;
+  int fd = open(path, O_RDONLY | O_DIRECTORY);
+  return fd < 0 ? NULL : fdopendir(fd);
+}
+
+int closedir(DIR *stream) {
+  ATOMICALLY;
+  int fd = stream->fd;
+  free(stream);
+  return close(fd);
+}
+
+int dirfd(DIR *stream) { return stream->fd; }
+void rewinddir(DIR *stream) { stream->dots = 0; }
+
+#define FILL(entry) (entry.inode = (size_t)node, entry.size = sizeof entry, entry.type = node->kind >> 12, strcpy(entry.name, name), &entry)
+
+static void *next_entry(DIR *stream, bool wide) {
+  ATOMICALLY;
+  struct node *node = stream->dots == 0 ? stream->node : stream->node->parent;
+  const char *name = stream->dots == 0 ? "." : "..";
+  if (stream->dots < 2) {
+    stream->dots++;
+    stream->next = stream->node->entries;
+  } else if (stream->next) {
+    node = stream->next->node, name = stream->next->name;
+    stream->next = stream->next->next;
+  } else {
+    return NULL;
+  }
+  return wide ? (void *)FILL(stream->wide) : FILL(stream->narrow);
+}
+
+void *readdir(DIR *stream) { return next_entry(stream, false); }
+void *readdir64(DIR *stream) { return next_entry(stream, true); }
+
+enum { FTW_F, FTW_D, FTW_DP = 5, FTW_CHDIR = 4, FTW_DEPTH = 8, FTW_ACTIONRETVAL = 16 };
+typedef int visitor(const char *path, const void *status, int type, int place[2]);
+
+static int visit_tree(const char *path, int base, int level, visitor *visit, int flags, bool wide) {
+  struct stat64_layout status;
+  if (describe_path(path, &status, wide) < 0) return level == 0 ? -1 : 0;
+  int place[2] = {base, level};
+  if (((wide ? status.mode : ((struct stat *)&status)->mode) & 0170000) != DIRECTORY) return visit(path, &status, FTW_F, place);
+  int result = flags & FTW_DEPTH ? 0 : visit(path, &status, FTW_D, place);
+  DIR *stream = result == 0 ? opendir(path) : NULL;
+  if (!stream) return result;
+  size_t length = strlen(path);
+  readdir(stream), readdir(stream);
+  while (result == 0 && readdir(stream)) {
+    char inner[length + NAME_MAX + 2];
+    int start = snprintf(inner, sizeof inner, path[length - 1] == '/' ? "%s" : "%s/", path);
+    strcpy(inner + start, stream->narrow.name);
+    result = visit_tree(inner, start, level + 1, visit, flags, wide);
+  }
+  closedir(stream);
+  return result == 0 && flags & FTW_DEPTH ? visit(path, &status, FTW_DP, place) : result;
+}
+
+static int walk_tree(const char *path, visitor *visit, int flags, bool wide) {
+  if (flags & (FTW_CHDIR | FTW_ACTIONRETVAL)) __heddle_unsupported("this flag of `nftw`");
+  int base = strlen(path);
+  while (base > 0 && path[base - 1] != '/') base--;
+  return visit_tree(path, base, 0, visit, flags, wide);
+}
+
+int ftw(const char *path, visitor *visit, int open_files) { return walk_tree(path, visit, 0, false); }
+int ftw64(const char *path, visitor *visit, int open_files) { return walk_tree(path, visit, 0, true); }
+int nftw(const char *path, visitor *visit, int open_files, int flags) { return walk_tree(path, visit, flags, false); }
+int nftw64(const char *path, visitor *visit, int open_files, int flags) { return walk_tree(path, visit, flags, true); }

@@ -1,0 +1,104 @@
+/* Random numbers */
+#include "library.h"
+
+/* Whether rand is an input, and a new input from 0 to RAND_MAX. */
+int __heddle_rand_is_input(void), __heddle_rand(void);
+
+/* glibc's generator: each word is the sum of those 3 and 31 places before it. */
+enum { LONG_LAG = 31, SHORT_LAG = 3 };
+static unsigned rand_words[LONG_LAG], rand_position;
+static bool rand_seeded;
+
+static int next_word(void) {
+  unsigned at = rand_position;
+  rand_position = (at + 1) % LONG_LAG;
+  return (rand_words[(at + SHORT_LAG) % LONG_LAG] += rand_words[at]) >> 1;
+}
+
+void srandom(unsigned seed) {
+  if (__heddle_rand_is_input()) return;
+  ATOMICALLY;
+  long long word = seed ? (int)seed : 1;
+  for (int i = 0; i < LONG_LAG; i++) {
+    rand_words[i] = word;
+    word = word * 16807 % 2147483647;
+    if (word < 0) word += 2147483647;
+  }
+  rand_position = 0;
+  rand_seeded = true;
+  for (int i = 0; i < 10 * LONG_LAG; i++) next_word();
+}
+ALIAS(srandom, srand);
+
+long random(void) {
+  if (__heddle_rand_is_input()) return __heddle_rand();
+  ATOMICALLY;
+  if (!rand_seeded) srandom(1);
+  __heddle_assuming("`rand` gives glibc's sequence for its seed", NULL);
+  return next_word();
+}
+
+int rand(void) { return random(); }
+
+int rand_r(unsigned *seed) {
+  __heddle_assuming("`rand_r` gives glibc's sequence for its seed", NULL);
+  unsigned state = *seed, result = 0;
+  for (int i = 0; i < 3; i++) {
+    state = state * 1103515245 + 12345;
+    result = result << 10 ^ (state >> 16) % (i == 0 ? 2048 : 1024);
+  }
+  *seed = state;
+  return result;
+}
+
+/* POSIX fixes the 48-bit generator, and does not make it safe for threads. */
+static unsigned long long drand48_state;
+
+static unsigned long long step48(unsigned long long state) {
+  __heddle_assuming("the `drand48` family gives POSIX's sequence for its seed", NULL);
+  return (state * 0x5deece66d + 11) & 0xffffffffffff;
+}
+
+static unsigned long long join48(const unsigned short parts[3]) {
+  return parts[0] | (unsigned long long)parts[1] << 16 | (unsigned long long)parts[2] << 32;
+}
+
+static unsigned long long split48(unsigned short parts[3], unsigned long long state) {
+  for (int i = 0; i < 3; i++) parts[i] = state >> 16 * i;
+  return state;
+}
+
+void srand48(long seed) { drand48_state = (unsigned long long)(unsigned)seed << 16 | 0x330e; }
+
+unsigned short *seed48(unsigned short seed[3]) {
+  static unsigned short seed48_previous[3];
+  unsigned long long next = join48(seed);
+  split48(seed48_previous, drand48_state);
+  drand48_state = next;
+  return seed48_previous;
+}
+
+double drand48(void) { return (drand48_state = step48(drand48_state)) * 0x1p-48; }
+long lrand48(void) { return (drand48_state = step48(drand48_state)) >> 17; }
+long mrand48(void) { return (int)((drand48_state = step48(drand48_state)) >> 16); }
+double erand48(unsigned short state[3]) { return split48(state, step48(join48(state))) * 0x1p-48; }
+long nrand48(unsigned short state[3]) { return split48(state, step48(join48(state))) >> 17; }
+long jrand48(unsigned short state[3]) { return (int)(split48(state, step48(join48(state))) >> 16); }
+
+ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
+  heddle_bytes(buffer, size, "getrandom()");
+  return size;
+}
+
+int getentropy(void *buffer, size_t size) {
+  heddle_bytes(buffer, size, "getentropy()");
+  return 0;
+}
+
+unsigned arc4random(void) {
+  unsigned value;
+  heddle_bytes(&value, sizeof value, "arc4random()");
+  return value;
+}
+
+unsigned arc4random_uniform(unsigned bound) { return bound < 2 ? 0 : arc4random() % bound; }

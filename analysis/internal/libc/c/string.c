@@ -1,0 +1,219 @@
+/* Strings */
+#include "library.h"
+
+size_t strnlen(const char *s, size_t limit) {
+  size_t length = 0;
+  while (length < limit && s[length]) length++;
+  return length;
+}
+
+char *stpcpy(char *to, const char *from) {
+  while ((*to = *from++)) to++;
+  return to;
+}
+ALIAS(stpcpy, __stpcpy_chk);
+
+char *stpncpy(char *to, const char *from, size_t size) {
+  size_t length = 0;
+  while (length < size && (to[length] = from[length])) length++;
+  if (length < size) memset(to + length + 1, 0, size - length - 1);
+  return to + length;
+}
+ALIAS(stpncpy, __stpncpy_chk);
+
+char *strncpy(char *to, const char *from, size_t size) {
+  stpncpy(to, from, size);
+  return to;
+}
+ALIAS(strncpy, __strncpy_chk);
+
+char *strcat(char *to, const char *from) {
+  stpcpy(to + strlen(to), from);
+  return to;
+}
+ALIAS(strcat, __strcat_chk);
+
+char *strncat(char *to, const char *from, size_t limit) {
+  char *end = to + strlen(to);
+  for (char c; limit > 0 && (c = *from++); limit--) *end++ = c;
+  *end = 0;
+  return to;
+}
+ALIAS(strncat, __strncat_chk);
+
+size_t strlcpy(char *to, const char *from, size_t size) {
+  size_t length = strlen(from);
+  if (size > 0) {
+    memcpy(to, from, least(length, size - 1));
+    to[least(length, size - 1)] = 0;
+  }
+  return length;
+}
+ALIAS(strlcpy, strxfrm);
+
+size_t strlcat(char *to, const char *from, size_t size) {
+  size_t length = strnlen(to, size);
+  return length + strlcpy(to + length, from, size - length);
+}
+
+char *strndup(const char *s, size_t limit) {
+  size_t length = strnlen(s, limit);
+  char *copy = malloc(length + 1);
+  if (!copy) return NULL;
+  copy[length] = 0;
+  return memcpy(copy, s, length);
+}
+ALIAS(strndup, __strndup);
+
+char *strdup(const char *s) { return strndup(s, -1); }
+ALIAS(strdup, __strdup);
+
+void *mempcpy(void *to, const void *from, size_t size) { return (char *)memcpy(to, from, size) + size; }
+ALIAS(mempcpy, __mempcpy_chk);
+
+void bcopy(const void *from, void *to, size_t size) { memmove(to, from, size); }
+
+void *memccpy(void *to, const void *from, int stop, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    if ((((char *)to)[i] = ((const char *)from)[i]) == (char)stop) return (char *)to + i + 1;
+  return NULL;
+}
+
+int memcmp(const void *a, const void *b, size_t size) {
+  for (size_t i = 0; i < size; i++) {
+    unsigned char x = ((const char *)a)[i], y = ((const char *)b)[i];
+    if (x != y) return x - y;
+  }
+  return 0;
+}
+ALIAS(memcmp, bcmp);
+
+static int compare(const char *a, const char *b, size_t limit, bool folds) {
+  for (size_t i = 0; i < limit; i++) {
+    unsigned char x = a[i], y = b[i];
+    if (folds) x = to_lower(x), y = to_lower(y);
+    if (x != y) return x - y;
+    if (!x) break;
+  }
+  return 0;
+}
+
+int strncmp(const char *a, const char *b, size_t limit) { return compare(a, b, limit, false); }
+int strcasecmp(const char *a, const char *b) { return compare(a, b, -1, true); }
+int strncasecmp(const char *a, const char *b, size_t limit) { return compare(a, b, limit, true); }
+
+void *memchr(const void *memory, int wanted, size_t size) {
+  for (char *p = (char *)memory; size > 0; p++, size--)
+    if (*p == (char)wanted) return p;
+  return NULL;
+}
+
+void *rawmemchr(const void *memory, int wanted) { return memchr(memory, wanted, -1); }
+
+void *memrchr(const void *memory, int wanted, size_t size) {
+  while (size-- > 0)
+    if (((const char *)memory)[size] == (char)wanted) return (char *)memory + size;
+  return NULL;
+}
+
+char *strchrnul(const char *s, int wanted) {
+  for (char c; (c = *s) && c != (char)wanted;) s++;
+  return (char *)s;
+}
+
+char *strchr(const char *s, int wanted) {
+  for (char c; (c = *s) != (char)wanted; s++)
+    if (!c) return NULL;
+  return (char *)s;
+}
+ALIAS(strchr, index);
+
+char *strrchr(const char *s, int wanted) { return memrchr(s, wanted, strlen(s) + 1); }
+ALIAS(strrchr, rindex);
+
+static size_t span(const char *s, const char *set, bool inside) {
+  for (size_t length = 0;; length++) {
+    char c = s[length];
+    if (!c) return length;
+    bool found = false;
+    for (const char *member = set; *member; member++) found |= *member == c;
+    if (found != inside) return length;
+  }
+}
+
+size_t strspn(const char *s, const char *set) { return span(s, set, true); }
+size_t strcspn(const char *s, const char *set) { return span(s, set, false); }
+
+char *strpbrk(const char *s, const char *set) {
+  s += strcspn(s, set);
+  return *s ? (char *)s : NULL;
+}
+
+static char *find(const char *text, const char *word, bool folds) {
+  for (size_t length = strlen(word); compare(text, word, length, folds) != 0; text++)
+    if (!*text) return NULL;
+  return (char *)text;
+}
+
+char *strstr(const char *text, const char *word) { return find(text, word, false); }
+char *strcasestr(const char *text, const char *word) { return find(text, word, true); }
+
+void *memmem(const void *memory, size_t size, const void *word, size_t length) {
+  for (size_t at = 0; at + length <= size; at++)
+    if (memcmp((const char *)memory + at, word, length) == 0) return (char *)memory + at;
+  return NULL;
+}
+
+char *strtok_r(char *s, const char *separators, char **rest) {
+  if (!s) s = *rest;
+  s += strspn(s, separators);
+  char *end = s + strcspn(s, separators);
+  *rest = *end ? end + 1 : end;
+  if (end == s) return NULL;
+  if (*end) *end = 0;
+  return s;
+}
+ALIAS(strtok_r, __strtok_r);
+
+char *strtok(char *s, const char *separators) {
+  static char *strtok_position;
+  return strtok_r(s, separators, &strtok_position);
+}
+
+char *strsep(char **rest, const char *separators) {
+  char *s = *rest;
+  if (!s) return NULL;
+  char *end = strpbrk(s, separators);
+  if (end) *end++ = 0;
+  *rest = end;
+  return s;
+}
+
+char *basename(const char *path) {
+  char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : (char *)path;
+}
+
+static void trim_slashes(char *path, size_t length) {
+  while (length > 1 && path[length - 1] == '/') length--;
+  if (path[length]) path[length] = 0;
+}
+
+char *__xpg_basename(char *path) {
+  if (!path || !*path) return ".";
+  trim_slashes(path, strlen(path));
+  return path[1] ? basename(path) : path;
+}
+
+char *dirname(char *path) {
+  char *name = __xpg_basename(path);
+  if (!path || !strchr(path, '/')) return ".";
+  if (name != path) trim_slashes(path, name - path);
+  return path;
+}
+
+char *strerror_r(int number, char *buffer, size_t size) { return strerror(number); }
+
+int __xpg_strerror_r(int number, char *buffer, size_t size) {
+  return strlcpy(buffer, strerror(number), size) < size ? 0 : ERANGE;
+}

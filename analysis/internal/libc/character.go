@@ -1,0 +1,43 @@
+package libc
+
+import (
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// CompilerFlags make the system's headers call these models, which unlike a look-up in a table do
+// not split a symbolic character into its 256 values.
+var CompilerFlags = []string{"-D__HEDDLE__", "-D__NO_CTYPE"}
+
+// A class is pairs of first and last characters. Its result is the bit that glibc gives it.
+var characterModels = []model{
+	class("isupper", 1<<8, "AZ"), class("islower", 1<<9, "az"), class("isalpha", 1<<10, "AZaz"),
+	class("isdigit", 1<<11, "09"), class("isxdigit", 1<<12, "09AFaf"), class("isspace", 1<<13, "\t\r  "),
+	class("isprint", 1<<14, " ~"), class("isgraph", 1<<15, "!~"), class("isblank", 1<<0, "\t\t  "),
+	class("iscntrl", 1<<1, "\x00\x1f\x7f\x7f"), class("ispunct", 1<<2, "!/:@[`{~"), class("isalnum", 1<<3, "09AZaz"),
+	class("isascii", 1, "\x00\x7f"),
+	{"tolower _tolower", func(_ *runtime, c *machine.Call) { changeCase(c, "AZ") }, scheduled},
+	{"toupper _toupper", func(_ *runtime, c *machine.Call) { changeCase(c, "az") }, scheduled},
+	{"toascii", func(_ *runtime, c *machine.Call) { c.Return(c.Machine().Resize(c.Arg(0), 7)) }, scheduled},
+}
+
+func inClass(c *machine.Call, ranges string) (member machine.Value) {
+	m := c.Machine()
+	for i := 0; i < len(ranges); i += 2 {
+		above := m.Binary(ir.Sub, 32, m.Resize(c.Arg(0), 32), machine.Number(uint64(ranges[i])))
+		member = m.Binary(ir.Or, 1, member, m.Binary(ir.Ule, 32, above, machine.Number(uint64(ranges[i+1]-ranges[i]))))
+	}
+	return member
+}
+
+func class(name string, bit uint64, ranges string) model {
+	return model{name, func(_ *runtime, c *machine.Call) {
+		c.Return(c.Machine().Select(32, inClass(c, ranges), machine.Number(bit), machine.Value{}))
+	}, scheduled}
+}
+
+func changeCase(c *machine.Call, from string) {
+	m := c.Machine()
+	flip := m.Select(32, inClass(c, from), machine.Number(0x20), machine.Value{})
+	c.Return(m.Binary(ir.Xor, 32, m.Resize(c.Arg(0), 32), flip))
+}

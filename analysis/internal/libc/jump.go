@@ -1,0 +1,42 @@
+package libc
+
+import "heddle/analysis/internal/machine"
+
+var jumpModels = []model{
+	{"setjmp _setjmp sigsetjmp __sigsetjmp", (*runtime).setJump, 0},
+	{"longjmp _longjmp siglongjmp __longjmp_chk", (*runtime).longJump, scheduled},
+}
+
+// A jmp_buf holds the machine's mark, and then the thread's handle.
+const jumpThread = 4
+
+func (r *runtime) setJump(c *machine.Call) {
+	mark := c.MarkFrame()
+	for i, word := range append(mark[:], uint32(c.Thread().Handle().Bits)) {
+		c.Store(element(c, 0, 4*i), 4, machine.Number(uint64(word)))
+	}
+}
+
+// longJump may take two events: one reads the buffer, and one frees the shared locals of the frames
+// that it leaves. In between it holds a private copy of the buffer.
+func (r *runtime) longJump(c *machine.Call) {
+	m := c.Machine()
+	if c.Phase() == 0 {
+		c.Claim(c.Pointer(0))
+		saved := c.Allocate(4*(jumpThread+1), 0, machine.Origin{Storage: machine.Heap, Internal: true})
+		c.Copy(saved.Pointer(), c.Pointer(0), uint64(saved.Size))
+		c.Hold(saved.Pointer())
+		c.SetPhase(1)
+	}
+	var words [jumpThread + 1]uint32
+	for i := range words {
+		words[i] = uint32(m.Pin(c.Load(m.Offset(c.Held(), int64(4*i)), 4)))
+	}
+	if uint64(words[jumpThread]) != c.Thread().Handle().Bits {
+		c.Crash(machine.Memory, "`longjmp` is given a buffer that this thread has not set")
+	}
+	result := m.Resize(c.Arg(1), 32)
+	if !c.Unwind([jumpThread]uint32(words[:]), m.Select(32, c.NonZero(1), result, machine.Number(1))) {
+		c.Crash(machine.Memory, "`longjmp` goes into a function that has returned")
+	}
+}

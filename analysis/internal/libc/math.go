@@ -1,0 +1,146 @@
+package libc
+
+import (
+	"math"
+	"slices"
+
+	"heddle/analysis/internal/machine"
+)
+
+// Terms have no floats, so these pin a symbolic argument.
+var mathModels = slices.Concat(
+	unary("sqrt", math.Sqrt), unary("cbrt", math.Cbrt), unary("fabs", math.Abs),
+	unary("sin", math.Sin), unary("cos", math.Cos), unary("tan", math.Tan),
+	unary("asin", math.Asin), unary("acos", math.Acos), unary("atan", math.Atan),
+	unary("sinh", math.Sinh), unary("cosh", math.Cosh), unary("tanh", math.Tanh),
+	unary("asinh", math.Asinh), unary("acosh", math.Acosh), unary("atanh", math.Atanh),
+	unary("exp", math.Exp), unary("exp2", math.Exp2), unary("expm1", math.Expm1),
+	unary("exp10", func(x float64) float64 { return math.Pow(10, x) }),
+	unary("log", math.Log), unary("log2", math.Log2), unary("log10", log10), unary("log1p", math.Log1p), unary("logb", math.Logb),
+	unary("erf", math.Erf), unary("erfc", math.Erfc), unary("tgamma", math.Gamma),
+	unary("lgamma", func(x float64) float64 { y, _ := math.Lgamma(x); return y }),
+	unary("floor", math.Floor), unary("ceil", math.Ceil), unary("trunc", math.Trunc), unary("round", math.Round),
+	unary("rint", math.RoundToEven), unary("nearbyint", math.RoundToEven), unary("roundeven", math.RoundToEven),
+	binary("pow", math.Pow), binary("atan2", math.Atan2), binary("hypot", math.Hypot),
+	binary("fmod", math.Mod), binary("remainder", math.Remainder), binary("fdim", math.Dim), binary("copysign", math.Copysign),
+	binary("fmin", ignoringNaN(math.Min)), binary("fmax", ignoringNaN(math.Max)),
+	toInteger("lround", math.Round), toInteger("llround", math.Round),
+	toInteger("lrint", math.RoundToEven), toInteger("llrint", math.RoundToEven),
+	floating("ilogb", func(f floats) { f.ReturnInt(int64(math.Ilogb(f.arg(0)))) }),
+	floating("fma", func(f floats) { f.result(math.FMA(f.arg(0), f.arg(1), f.arg(2)), f.arg(0), f.arg(1), f.arg(2)) }),
+	floating("ldexp", floats.scale), floating("scalbn", floats.scale),
+	floating("nextafter", floats.next), floating("frexp", floats.splitExponent),
+	floating("modf", floats.splitFraction), floating("sincos", floats.sineAndCosine),
+	floating("nan", func(f floats) { f.result(notANumber, notANumber) }),
+	floating("__isnan", func(f floats) { f.returnBool(math.IsNaN(f.arg(0))) }),
+	floating("__isinf", func(f floats) { f.returnBool(math.IsInf(f.arg(0), 0)) }),
+	floating("__finite", func(f floats) { f.returnBool(isFinite(f.arg(0))) }),
+)
+
+var notANumber = math.Float64frombits(0x7ff8 << 48)
+
+// floats is a call of a function on doubles, or of its twin on floats.
+type floats struct {
+	*machine.Call
+	width uint8
+}
+
+func floating(name string, run func(floats)) []model {
+	return []model{
+		{name, func(_ *runtime, c *machine.Call) { run(floats{c, 64}) }, scheduled},
+		{name + "f", func(_ *runtime, c *machine.Call) { run(floats{c, 32}) }, scheduled},
+	}
+}
+
+func unary(name string, apply func(float64) float64) []model {
+	return floating(name, func(f floats) { f.result(apply(f.arg(0)), f.arg(0)) })
+}
+
+func binary(name string, apply func(x, y float64) float64) []model {
+	return floating(name, func(f floats) { f.result(apply(f.arg(0), f.arg(1)), f.arg(0), f.arg(1)) })
+}
+
+func toInteger(name string, round func(float64) float64) []model {
+	return floating(name, func(f floats) { f.ReturnInt(int64(round(f.arg(0)))) })
+}
+
+func (f floats) arg(i int) float64 { return machine.Float(f.Uint(i), f.Width(i)) }
+
+func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
+
+// result sets errno when numbers give no number, or finite ones an infinity.
+func (f floats) result(y float64, args ...float64) {
+	rounded := machine.FromFloat(y, f.width)
+	switch y = machine.Float(rounded.Bits, f.width); {
+	case math.IsNaN(y) && !slices.ContainsFunc(args, math.IsNaN):
+		setErrno(f.Call, errDomain)
+	case math.IsInf(y, 0) && !slices.ContainsFunc(args, func(x float64) bool { return !isFinite(x) }):
+		setErrno(f.Call, errRange)
+	}
+	f.Return(rounded)
+}
+
+func (f floats) returnBool(holds bool) {
+	if holds {
+		f.ReturnInt(1)
+	}
+}
+
+func (f floats) store(arg int, size uint32, v machine.Value) {
+	f.Claim(f.Pointer(arg))
+	f.Store(f.Pointer(arg), size, v)
+}
+
+func (f floats) storeFloat(arg int, x float64) {
+	f.store(arg, uint32(f.width/8), machine.FromFloat(x, f.width))
+}
+
+func (f floats) scale() { f.result(math.Ldexp(f.arg(0), int(f.Int(1))), f.arg(0)) }
+
+func (f floats) next() {
+	next := math.Nextafter(f.arg(0), f.arg(1))
+	if f.width == 32 {
+		next = float64(math.Nextafter32(float32(f.arg(0)), float32(f.arg(1))))
+	}
+	f.result(next, f.arg(0), f.arg(1))
+}
+
+func (f floats) splitExponent() {
+	fraction, exponent := math.Frexp(f.arg(0))
+	f.store(1, 4, machine.Number(uint64(exponent)))
+	f.result(fraction, f.arg(0))
+}
+
+func (f floats) splitFraction() {
+	whole, fraction := math.Modf(f.arg(0))
+	if math.IsInf(whole, 0) {
+		fraction = math.Copysign(0, whole)
+	}
+	f.storeFloat(1, whole)
+	f.result(fraction, f.arg(0))
+}
+
+func (f floats) sineAndCosine() {
+	f.storeFloat(1, math.Sin(f.arg(0)))
+	f.storeFloat(2, math.Cos(f.arg(0)))
+}
+
+// log10 is exact at the powers of ten, as programs that count digits with it need.
+func log10(x float64) float64 {
+	y := math.Log10(x)
+	if whole := math.Round(y); isFinite(y) && math.Pow10(int(whole)) == x {
+		return whole
+	}
+	return y
+}
+
+func ignoringNaN(pick func(x, y float64) float64) func(x, y float64) float64 {
+	return func(x, y float64) float64 {
+		if math.IsNaN(x) {
+			return y
+		} else if math.IsNaN(y) {
+			return x
+		}
+		return pick(x, y)
+	}
+}

@@ -1,0 +1,139 @@
+package libc
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// Settings are the program's surroundings.
+type Settings struct {
+	Args         []string // with the program's name
+	SymbolicArgs []int    // the greatest length of each further argument
+	Environment  []string
+	Files        []File
+	Stdin        []byte
+	// SymbolicStdin is how many bytes of input follow Stdin.
+	SymbolicStdin int
+	FailingMalloc bool
+	ConcreteRand  bool
+	// StubUnknown lets a function with no definition and no model return any value.
+	StubUnknown bool
+}
+
+// File is a file that is there when the program starts.
+type File struct {
+	Path    string
+	Content []byte
+}
+
+var surroundingsModels = []model{
+	{"__heddle_environment", func(r *runtime, c *machine.Call) { c.Return(r.stringArray(c, "environ", r.Environment, nil)) }, scheduled},
+	{"__heddle_stdin", func(r *runtime, c *machine.Call) {
+		r.returnData(c, 0, givenBytes(c, "stdin", r.Stdin, r.SymbolicStdin, 0))
+	}, scheduled},
+	{"__heddle_file_path", func(r *runtime, c *machine.Call) {
+		if index := int(c.Int(0)); index < len(r.Files) {
+			c.Return(givenBytes(c, "path", []byte(r.Files[index].Path), 0, 1).Pointer())
+		}
+	}, scheduled},
+	{"__heddle_file_data", func(r *runtime, c *machine.Call) {
+		file := r.Files[c.Int(0)]
+		r.returnData(c, 1, givenBytes(c, file.Path, file.Content, 0, 0))
+	}, scheduled},
+	{"__heddle_rand_is_input", func(r *runtime, c *machine.Call) {
+		if !r.ConcreteRand {
+			c.ReturnInt(1)
+		}
+	}, scheduled},
+	{"__heddle_rand", func(_ *runtime, c *machine.Call) {
+		m := c.Machine()
+		m.Notices.Assume("`rand` can return any value")
+		c.Return(c.InputWithin("rand()", 32, func(v machine.Value) machine.Value {
+			return m.Binary(ir.And, 32, v, machine.Number(math.MaxInt32))
+		}))
+	}, scheduled},
+}
+
+// givenBytes makes a block of some data, then some inputs, then some zeros.
+func givenBytes(c *machine.Call, name string, data []byte, inputs, zeros int) *machine.Object {
+	o := internalBlock(c, name, uint64(len(data)+inputs+zeros))
+	c.InitializeBytes(o, data)
+	symbolic := make(text, inputs)
+	for i := range symbolic {
+		symbolic[i] = c.Input(fmt.Sprintf("%s[%d]", name, len(data)+i), 8, false)
+	}
+	c.Initialize(c.Machine().Offset(o.Pointer(), int64(len(data))), symbolic)
+	return o
+}
+
+func (r *runtime) returnData(c *machine.Call, sizeArg int, o *machine.Object) {
+	c.Store(c.Pointer(sizeArg), r.pointerSize(), machine.Number(uint64(o.Size)))
+	c.Return(o.Pointer())
+}
+
+// stringArray makes an array of some strings, then symbolic ones, and a null pointer.
+func (r *runtime) stringArray(c *machine.Call, name string, texts []string, symbolic []int) machine.Value {
+	size, count := r.pointerSize(), len(texts)+len(symbolic)
+	array := internalBlock(c, name, uint64(size)*uint64(count+1))
+	for i := range count {
+		var o *machine.Object
+		if element := fmt.Sprintf("%s[%d]", name, i); i < len(texts) {
+			o = givenBytes(c, element, []byte(texts[i]), 0, 1)
+		} else {
+			o = givenBytes(c, element, nil, symbolic[i-len(texts)], 1)
+		}
+		o.Storage = machine.Static
+		c.PokeValue(machine.Word{Object: array, Offset: uint32(i) * size}, o.Pointer())
+	}
+	array.Storage = machine.Static
+	return array.Pointer()
+}
+
+// fixesSeed reports whether a program seeds rand, and only ever with constants. Its author then
+// counts on one sequence.
+func fixesSeed(program *ir.Program) bool {
+	fixes := false
+	for i := range program.Functions {
+		if program.Functions[i].Library {
+			continue
+		}
+		for _, call := range program.Functions[i].Calls {
+			if call.Callee == ir.Indirect || !slices.Contains([]string{"srand", "srandom"}, program.Functions[call.Callee].Name) {
+				continue
+			}
+			if len(call.Args) == 0 || call.Args[0].Value >= 0 {
+				return false
+			}
+			fixes = true
+		}
+	}
+	return fixes
+}
+
+// stub stands for an unknown function. An arbitrary address would only be a false alarm, so a
+// pointer is null or leads to new memory.
+var stub = model{traits: scheduled, run: func(_ *runtime, c *machine.Call) {
+	m, results, name := c.Machine(), c.Site().Results, "`"+c.Name()+"`"
+	frames := c.Thread().Frames()
+	switch f := &frames[len(frames)-1]; {
+	case f.Function.Code[f.PC+1].Op == ir.Unreachable:
+		m.Notices.Assume(name + " only ends the process")
+		c.EndProcess()
+	case len(results) == 0:
+		m.Notices.Assume(name + " changes no memory")
+	case len(results) > 1:
+		c.Unsupported("the unknown function %s, which returns a struct,", name)
+	case results[0].Class == ir.Pointer:
+		m.Notices.Assume(name + " changes no memory, and returns a null pointer or new zeroed memory")
+		if c.Choose("whether "+name+" returns a null pointer", 2) == 0 {
+			c.Return(internalBlock(c, c.Name()+"()", max(pageSize, uint64(m.Program.Types[c.Site().Pointee].Size))).Pointer())
+		}
+	default:
+		m.Notices.Assume(name + " changes no memory, and can return any value")
+		c.Return(c.Input(c.Name()+"()", results[0].Width, results[0].Width > 1))
+	}
+}}

@@ -1,0 +1,80 @@
+package analysis
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"heddle/analysis/internal/libc"
+)
+
+// Surroundings are what a program finds when it runs, besides its arguments.
+type Surroundings struct {
+	// Files fill the in-memory file system. A relative name starts from the working directory.
+	Files []Source `json:"files,omitempty"`
+	Stdin []byte   `json:"stdin,omitempty"`
+	Env   []string `json:"env,omitempty"` // as NAME=VALUE
+
+	// SymbolicArgs adds arguments that can be any string, each up to so many bytes long.
+	SymbolicArgs []int `json:"symbolic_args,omitempty"`
+	// SymbolicStdin adds so many bytes of any value to the end of Stdin.
+	SymbolicStdin int `json:"symbolic_stdin,omitempty"`
+
+	FailingMalloc bool `json:"failing_malloc,omitempty"` // any allocation may fail
+	ConcreteRand  bool `json:"concrete_rand,omitempty"`  // rand follows its seed, and is no input
+	StubUnknown   bool `json:"stub_unknown,omitempty"`   // a function that is defined nowhere returns any value
+}
+
+// MaxFileBytes bounds Files and Stdin together, since every report holds them.
+const MaxFileBytes = 64 << 20
+
+const maxSymbolicBytes = 4096
+
+func (s *Surroundings) validate() error {
+	refuse := func(format string, args ...any) error { return &InputError{fmt.Sprintf(format, args...)} }
+	for _, size := range append([]int{s.SymbolicStdin, len(s.SymbolicArgs)}, s.SymbolicArgs...) {
+		if size < 0 || size > maxSymbolicBytes {
+			return refuse("symbolic arguments and input take from 0 to %d bytes, not %d", maxSymbolicBytes, size)
+		}
+	}
+	for _, setting := range s.Env {
+		if strings.IndexByte(setting, '=') < 1 {
+			return refuse("the environment variable %q is not of the form NAME=VALUE", setting)
+		}
+	}
+	total, names := len(s.Stdin), map[string]bool{}
+	for _, file := range s.Files {
+		name := path.Clean(file.Name)
+		if slices.Contains([]string{".", "..", "/"}, path.Base(name)) || strings.Contains(name, "\x00") {
+			return refuse("%q cannot be the name of a file", file.Name)
+		}
+		if names[name] {
+			return refuse("the file %q is given twice", file.Name)
+		}
+		total, names[name] = total+len(file.Content), true
+	}
+	for _, file := range s.Files {
+		for folder := path.Dir(path.Clean(file.Name)); folder != path.Dir(folder); folder = path.Dir(folder) {
+			if names[folder] {
+				return refuse("%q is given both as a file and as the folder of %q", folder, file.Name)
+			}
+		}
+	}
+	if total > MaxFileBytes {
+		return refuse("the program's files and input hold more than the limit of %d MiB", MaxFileBytes>>20)
+	}
+	return nil
+}
+
+func (s *Surroundings) settings(args []string) libc.Settings {
+	settings := libc.Settings{
+		Args: append([]string{"program"}, args...), SymbolicArgs: s.SymbolicArgs, Environment: s.Env,
+		Stdin: s.Stdin, SymbolicStdin: s.SymbolicStdin,
+		FailingMalloc: s.FailingMalloc, ConcreteRand: s.ConcreteRand, StubUnknown: s.StubUnknown,
+	}
+	for _, file := range s.Files {
+		settings.Files = append(settings.Files, libc.File{Path: path.Clean(file.Name), Content: file.Content})
+	}
+	return settings
+}
