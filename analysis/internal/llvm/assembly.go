@@ -68,7 +68,8 @@ func (a *assembler) bindOperands() {
 		}
 		operand := &asmOperand{constraint: strings.TrimLeft(constraint, "=&*%"), value: ir.None}
 		inMemory := strings.Contains(constraint, "*")
-		if tied, err := strconv.Atoi(operand.constraint); err == nil && tied >= 0 && tied < len(a.list) {
+		number, _, _ := strings.Cut(operand.constraint, "{") // "0a" ties it, and names the register too
+		if tied, err := strconv.Atoi(number); err == nil && tied >= 0 && tied < len(a.list) {
 			operand = a.list[tied]
 		}
 		a.list = append(a.list, operand)

@@ -38,14 +38,16 @@ int getrusage(int who, void *usage) {
   return 0;
 }
 
-/* There are no limits, and setting one changes nothing. */
+/* Only open files (RLIMIT_NOFILE) have a limit, and setting one changes nothing. */
+static int limit(int resource) { return resource == 7 ? 1024 : -1; }
+
 int getrlimit(int resource, unsigned long limits[2]) {
-  limits[0] = limits[1] = -1;
+  limits[0] = limits[1] = limit(resource);
   return 0;
 }
 
 int getrlimit64(int resource, unsigned long long limits[2]) {
-  limits[0] = limits[1] = -1;
+  limits[0] = limits[1] = limit(resource);
   return 0;
 }
 
