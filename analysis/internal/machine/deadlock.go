@@ -23,13 +23,21 @@ type Waiter struct {
 // the Failures. A process that is ending has neither, and nor has one that an assumption rules out.
 func (m *Machine) Conclude() {
 	waiting, ending, excused := false, false, false
+	var dithering *Thread
 	for _, t := range m.Threads {
 		waiting = waiting || t.Status == Running
 		ending = ending || t.Status == Ending
 		excused = excused || t.Status > Ending || t.Waiting == Assuming
+		if t.Waiting == Dithering && t.Status == Running {
+			dithering = t
+		}
 	}
 	switch {
 	case excused || len(m.Threads) == 0:
+	case dithering != nil && !ending:
+		if m.Checks&Livelock != 0 {
+			m.Notices.AddGap(Gap{Bound, dithering.Site(), "inputs may keep this loop going for ever, so livelock was not ruled out"})
+		}
 	case waiting && !ending:
 		if m.Checks&(Deadlock|Livelock) != 0 {
 			m.reportStandstill()

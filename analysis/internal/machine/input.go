@@ -61,7 +61,6 @@ func (m *Machine) freeValue(in Input, counter *uint32) Value {
 	t := m.current
 	in.Thread, in.Site, in.Ordinal = t, t.Site(), *counter
 	*counter++
-	t.effects++
 	v := Value{Term: m.input(in)}
 	if m.Mode == Concrete {
 		return Number(m.Peek(v))

@@ -69,6 +69,8 @@ type Machine struct {
 	// Draw, if set, gives a value to an input that the Model lacks. The default is 0.
 	Draw func(Input) uint64
 
+	// Improvise, if set, gives a value to a declared input that a witness being followed lacks.
+	Improvise func(Input) uint64
 	// InputBudget, if set, bounds the instructions of a step in an execution that has used an input,
 	// so that one huge value does not use up a hunt. It leaves no Gap, so it is not for provers.
 	InputBudget int64

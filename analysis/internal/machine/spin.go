@@ -11,11 +11,12 @@ const (
 	Spinning        // its last lap of a loop changed nothing
 	Blocked         // its atomic section could not get past a guard, and was undone
 	Assuming        // its atomic section met a false assumption, and was undone
+	Dithering       // its last lap changed nothing, but used inputs
 )
 
 // progress is how a thread tells that a lap of a loop changed nothing, however the loop is spelled.
 type progress struct {
-	effects      uint32 // counts what it has done that others could see, or that used up an input
+	effects      uint32 // counts what it has done that others could see
 	observations uint32 // counts its shared accesses
 	privateHash  uint64 // changes with its private memory, and changes back with it
 	lapEffects   uint32 // effects, at its latest loop head
@@ -28,6 +29,8 @@ type lap struct {
 	hash         uint64
 	firstAccess  int32
 	observations uint32
+	inputs       uint32
+	repeats      uint32
 }
 
 // watched is memory that a waiting thread has seen.
@@ -79,18 +82,32 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 	}
 	slot := &t.laps[(int(loop)+2*t.depth)%len(t.laps)]
 	previous := *slot
-	*slot = lap{hash, int32(len(m.Accesses)), t.observations}
+	*slot = lap{hash, int32(len(m.Accesses)), t.observations, t.inputs + t.choices, 0}
 	if previous.hash != hash {
 		return
 	}
-	if previous.observations == t.observations {
+	why := Spinning
+	if previous.inputs != slot.inputs {
+		// Other inputs may end the loop, and would have done so a lap ago, so this lap is of no use.
+		// Concrete values repeat by chance, and a witness must still get through.
+		const mostRepeats = 64
+		if slot.repeats = previous.repeats + 1; m.Mode != Symbolic && slot.repeats < mostRepeats {
+			return
+		}
+		if previous.observations == t.observations && t.sectionDepth == 0 {
+			m.stop(Excluded)
+		}
+		why = Assuming
+	} else if previous.observations == t.observations {
 		m.diverge()
 	}
 	if watch, idle := m.watchSince(t, previous.firstAccess); idle && !m.watchChanged(watch) {
 		if t.sectionDepth > 0 {
-			m.undoSection(Spinning)
+			m.undoSection(why)
 		}
-		t.Waiting, t.watch = Spinning, watch
+		if t.Waiting, t.watch = why, watch; why == Assuming {
+			t.Waiting = Dithering
+		}
 	}
 }
 

@@ -57,7 +57,11 @@ func Begin(m *machine.Machine, inputs []witness.Input) {
 	m.Reset()
 	m.Model.Clear()
 	m.Draw = func(in machine.Input) uint64 {
-		return values[witness.Input{Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset}]
+		value, listed := values[witness.Input{Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset}]
+		if !listed && in.Kind == witness.Declared && m.Improvise != nil {
+			return m.Improvise(in)
+		}
+		return value
 	}
 }
 

@@ -15,6 +15,7 @@ package defuse
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 
 	"heddle/analysis/internal/engine"
 	"heddle/analysis/internal/machine"
@@ -30,6 +31,7 @@ type tester struct {
 	*engine.Worker
 	ctx      context.Context //nolint:containedctx // lives within one call of Run
 	coverage *coverage
+	random   *rand.Rand
 
 	unanalysed []witness.Witness // executions whose paths are new
 	unsolved   []*trace          // analysed without the solver's help, and waiting for it
@@ -44,10 +46,10 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	search.SetPhase("finding escort branch pairs")
 	t := &tester{
 		Worker: search.NewWorker(ctx, "defuse"), ctx: ctx, coverage: newCoverage(search),
-		stepLimit: maxSteps, flips: map[outcome]int{}, unsettled: map[engine.PairKey]int{},
+		random: rand.New(rand.NewPCG(search.Seed, 2)), stepLimit: maxSteps, flips: map[outcome]int{}, unsettled: map[engine.PairKey]int{},
 	}
 	defer t.Close()
-	t.LogAlone, t.InputBudget = true, engine.HuntingBudget
+	t.LogAlone, t.InputBudget, t.Improvise = true, engine.HuntingBudget, improvise
 	t.Hooks.Branch = t.coverage.visit
 
 	search.SetPhase("guided execution")
@@ -82,10 +84,43 @@ const (
 )
 
 // execute runs a plan to its end, harvests it, and queues it for analysis if it is worth that.
+// What follows the plan is free, so a short prediction is also finished in a few random ways.
 func (t *tester) execute(plan witness.Witness, why purpose) {
+	const short, randomEndings = 2000, 2
+	t.run(plan, why, false)
+	for i := 0; i < randomEndings && why == predicted && len(t.Steps) < short && t.working(); i++ {
+		t.run(plan, why, true)
+	}
+}
+
+// wander runs random threads for a while.
+func (t *tester) wander() {
+	const longest = 1000
+	var enabled []*machine.Thread
+	for range longest {
+		if enabled = t.AppendEnabled(enabled[:0]); len(enabled) == 0 {
+			return
+		}
+		t.Step(enabled[t.random.IntN(len(enabled))])
+	}
+}
+
+// improvise gives zeros, but not for ever: a loop may be waiting for something else.
+func improvise(in machine.Input) uint64 {
+	const zeros = 8
+	if in.Ordinal < zeros {
+		return 0
+	}
+	return scramble(uint64(in.Ordinal)) >> 32 % 3
+}
+
+func (t *tester) run(plan witness.Witness, why purpose, wanders bool) {
 	t.Mode, t.Predicted = machine.Concrete, bool(why)
 	t.coverage.begin()
 	schedule.Follow(t.Machine, plan)
+	if wanders {
+		t.wander()
+	}
 	complete := false
 	for len(t.Steps) < t.stepLimit && len(t.Threads) <= engine.MostThreads && !complete {
 		complete = schedule.Finish(t.Machine, min(len(t.Steps)+engine.MostThreads*4, t.stepLimit), nil)

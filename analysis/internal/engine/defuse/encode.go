@@ -87,6 +87,13 @@ func (f *formula) include(index int32) {
 	}
 }
 
+// near reports whether a step is worth its place in the cone. Far along its thread, it is mostly one
+// more lap of a loop, and leaving it out only loses the orders in which it comes first.
+func (f *formula) near(index int32) bool {
+	const slack = 24
+	return f.steps[index].ordinal <= f.steps[f.target].ordinal+slack || f.stepPrecedes(index, f.target)
+}
+
 // mention notes that the reads in a term need their read-from constraints.
 func (f *formula) mention(id term.ID) {
 	for _, read := range f.readsIn(id) {
@@ -113,7 +120,7 @@ func (f *formula) close() bool {
 		read := f.unmatched[0]
 		f.unmatched, reads = f.unmatched[1:], append(reads, read)
 		for _, write := range f.visibleWrites(read) {
-			if write != 0 {
+			if write != 0 && f.near(f.accesses[write].Step) {
 				f.include(f.accesses[write].Step)
 			}
 			if value := f.valueFrom(goal{write, read}); value != 0 && (write == 0 || f.has(f.accesses[write].Step)) {
@@ -152,7 +159,9 @@ func (f *formula) explore(index int32) {
 	switch s.Kind {
 	case machine.Wake:
 		for _, signal := range f.signalsFor(index) {
-			f.include(signal)
+			if f.near(signal) {
+				f.include(signal)
+			}
 		}
 	case machine.Sleep, machine.Signal, machine.Broadcast:
 	default: // any other sync operation must find its word as it did

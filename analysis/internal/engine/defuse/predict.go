@@ -22,7 +22,7 @@ const mostSolverTries = 12
 // hopefulSteps bounds, for one trace, the steps spent on schedules that are not faithful.
 const hopefulSteps = 500_000
 
-const queryTimeout = 2 * time.Second
+const queryTimeout = time.Second
 
 func (t *tester) keyOf(recorded *trace, l *location, g goal) engine.PairKey {
 	write := recorded.accesses[g.write].Site

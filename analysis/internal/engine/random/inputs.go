@@ -109,7 +109,7 @@ func (h *hunter) flip(decision int) (bool, error) {
 // steer picks a decision of the last execution whose other way is rare, and goes that way from the
 // same schedule. It goes on while that finds outcomes that are new.
 func (h *hunter) steer() error {
-	const mostQueries = 32
+	const mostQueries, cheapSteps = 32, 5000
 	for queries := 0; queries < mostQueries && h.ctx.Err() == nil; queries++ {
 		best, rarest := -1, (*history)(nil)
 		for i := range h.Path {
@@ -126,7 +126,7 @@ func (h *hunter) steer() error {
 				best, rarest = i, other
 			}
 		}
-		if best < 0 {
+		if best < 0 || (len(h.Steps) > cheapSteps && rarest.seen+rarest.sought > 0) {
 			return nil
 		}
 		rarest.sought++
@@ -140,8 +140,8 @@ func (h *hunter) steer() error {
 				h.lastNews = h.runs
 			}
 			h.Reset()
-			for _, t := range prefix {
-				h.Step(t)
+			for i := 0; i < len(prefix) && h.Ready(prefix[i]); i++ {
+				h.Step(prefix[i])
 			}
 			_, err = h.execute(h.newWalk(8))
 		}

@@ -1,6 +1,10 @@
 package random
 
-import "heddle/analysis/internal/machine"
+import (
+	"math"
+
+	"heddle/analysis/internal/machine"
+)
 
 // walk switches to a random thread, once in about so many steps. Threads that wait for the same
 // thing stand in one queue, so a choice stays cheap when thousands of them wait for one lock.
@@ -8,9 +12,15 @@ type walk struct {
 	*hunter
 	stickiness int
 	current    *machine.Thread
-	known      int // threads that have been placed
-	queues     []*queue
-	guarded    map[awaited]*queue
+	known      int // threads that have been placed or held back
+	// In a crowd, only so many threads are let in at a time, so that their few steps interleave
+	// closely, and the threads that create the crowd get to what they do next.
+	room     int
+	admitted int
+	outside  []*machine.Thread
+	hurries  bool // a thread that is creating others goes on
+	queues   []*queue
+	guarded  map[awaited]*queue
 }
 
 type queue struct {
@@ -25,19 +35,51 @@ type awaited struct {
 }
 
 func (h *hunter) newWalk(stickiness int) *walk {
-	return &walk{hunter: h, stickiness: stickiness, guarded: map[awaited]*queue{}}
+	w := &walk{hunter: h, stickiness: stickiness, guarded: map[awaited]*queue{}, room: math.MaxInt}
+	if h.random.IntN(4) > 0 {
+		w.room, w.hurries = 2+h.random.IntN(6), h.random.IntN(4) > 0
+	}
+	return w
 }
 
 func (w *walk) next() *machine.Thread {
 	for ; w.known < len(w.Threads); w.known++ {
-		w.place(w.Threads[w.known])
+		if t := w.Threads[w.known]; len(w.Threads) > fewThreads && t.Events == 0 {
+			w.outside = append(w.outside, t)
+		} else if t.Status == machine.Running {
+			w.admit(t)
+		}
 	}
-	if w.current != nil {
-		if w.random.IntN(w.stickiness) != 0 && w.mayRun(w.current) {
+	if t := w.current; t != nil {
+		hurried := w.hurries && t.Next.Kind == machine.Spawn && len(w.Threads) > fewThreads && len(w.Threads) < mostHurried
+		if (hurried || w.random.IntN(w.stickiness) != 0) && w.mayRun(t) {
+			return t
+		}
+		w.place(t)
+	}
+	for {
+		for w.admitted < w.room && len(w.outside) > 0 {
+			at := w.random.IntN(len(w.outside))
+			w.admit(w.outside[at])
+			w.outside[at] = w.outside[len(w.outside)-1]
+			w.outside = w.outside[:len(w.outside)-1]
+		}
+		if w.choose(); w.current != nil || len(w.outside) == 0 {
 			return w.current
 		}
-		w.place(w.current)
+		w.room = w.admitted + 1
 	}
+}
+
+// mostHurried stops the hurry for a thread that creates others for ever.
+const mostHurried = 40_000
+
+func (w *walk) admit(t *machine.Thread) {
+	w.admitted++
+	w.place(t)
+}
+
+func (w *walk) choose() {
 	// Shuffling as it goes, the loop looks at each queue at most once.
 	for left := len(w.queues); left > 0; left-- {
 		at := w.random.IntN(left)
@@ -53,14 +95,14 @@ func (w *walk) next() *machine.Thread {
 			w.queues[left-1] = w.queues[len(w.queues)-1]
 			w.queues = w.queues[:len(w.queues)-1]
 		}
-		return w.current
+		return
 	}
 	w.current = nil
-	return nil
 }
 
 func (w *walk) place(t *machine.Thread) {
 	if t.Status != machine.Running {
+		w.admitted--
 		return
 	}
 	q := &queue{}

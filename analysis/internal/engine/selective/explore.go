@@ -90,6 +90,9 @@ func (s *sifter) choose(pending []fork) int {
 func (s *sifter) enter(f fork) (bool, error) {
 	s.Mode = machine.Symbolic
 	schedule.Follow(s.Machine, f.parent.Prefix(f.events))
+	if len(s.Machine.Steps) != f.events || f.decision >= len(s.Path) || (f.thread >= 0 && !s.Ready(s.Threads[f.thread])) {
+		return false, nil // a budget has cut the execution short
+	}
 	if f.thread >= 0 {
 		s.Step(s.Threads[f.thread])
 	}

@@ -19,6 +19,7 @@ import (
 	"math/rand/v2"
 
 	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/machine"
 )
 
 // Defaults for engine.Selective.
@@ -46,6 +47,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	}
 	defer s.Close()
 	s.InputBudget = engine.HuntingBudget
+	s.Improvise = func(machine.Input) uint64 { return s.random.Uint64N(3) }
 	s.Selective.Steps, s.Switches = cmp.Or(s.Selective.Steps, defaultSteps), cmp.Or(s.Switches, defaultSwitches)
 	s.Paths = cmp.Or(s.Paths, defaultPaths)
 	steps := s.Selective.Steps
