@@ -23,12 +23,13 @@ var (
 
 // Options steer an analysis. The zero value asks for the defaults.
 type Options struct {
-	Flags   []string `json:"flags,omitempty"`   // compiler flags
-	Args    []string `json:"args,omitempty"`    // the program's arguments, after its name
-	Engine  string   `json:"engine,omitempty"`  // one of Engines; "auto" if empty
-	Checks  []string `json:"checks,omitempty"`  // from Checks; DefaultChecks if empty
-	All     bool     `json:"all,omitempty"`     // go on after the first bug
-	Without []string `json:"without,omitempty"` // from Reductions
+	Flags   []string `json:"flags,omitempty"`    // compiler flags
+	Args    []string `json:"args,omitempty"`     // the program's arguments, after its name
+	Engine  string   `json:"engine,omitempty"`   // one of Engines; "auto" if empty
+	Checks  []string `json:"checks,omitempty"`   // from Checks; DefaultChecks if empty
+	All     bool     `json:"all,omitempty"`      // go on after the first bug
+	NoPairs bool     `json:"no_pairs,omitempty"` // Pairs does only what Check does, so stored options can ask for either
+	Without []string `json:"without,omitempty"`  // from Reductions
 	Seed    uint64   `json:"seed,omitempty"`
 	Jobs    int      `json:"jobs,omitempty"` // workers; one for each core if 0
 

@@ -48,6 +48,7 @@ func (p *Program) search(ctx context.Context, options Options, pairs bool, began
 }
 
 func (p *Program) searchWith(ctx context.Context, run engine.Engine, options Options, pairs bool, began time.Time) (*Report, error) {
+	pairs = pairs && !options.NoPairs
 	options.Flags = nil // they have been compiled with, and the program remembers them
 	if err := options.Validate(); err != nil {
 		return nil, err

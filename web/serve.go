@@ -48,6 +48,8 @@ type Config struct {
 	// through a reverse proxy.
 	Hosts []string
 	Log   *slog.Logger
+	// Analyzer, if set, does each run's analysis elsewhere.
+	Analyzer jobs.Analyzer
 	// Listening, if set, is told the server's URL once it takes requests.
 	Listening func(url string)
 }
@@ -127,7 +129,7 @@ func lockDataDir(dir string) (*flock.Flock, error) {
 func newServer(ctx context.Context, db *store.Store, config Config) (*server, error) {
 	log := cmp.Or(config.Log, slog.Default())
 	workers := cmp.Or(config.Workers, max(2, runtime.GOMAXPROCS(0)/2))
-	runner, err := jobs.New(ctx, db, jobs.Config{Workers: workers, QueueLength: queueLength, Log: log})
+	runner, err := jobs.New(ctx, db, jobs.Config{Workers: workers, QueueLength: queueLength, Log: log, Analyzer: config.Analyzer})
 	return &server{
 		store:      db,
 		jobs:       runner,

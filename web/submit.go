@@ -54,6 +54,9 @@ func titleOf(sources []analysis.Source) string {
 }
 
 func parseOptions(fields url.Values) (options analysis.Options, err error) {
+	if fields.Has("options") {
+		return decodeOptions(fields.Get("options"))
+	}
 	for _, name := range []string{"engine", "check", "without", "flags", "args", "timeout", "seed"} {
 		if len(strings.Join(fields[name], " ")) > maxOptionBytes {
 			return options, fmt.Errorf("%s is longer than the limit of %d bytes", name, maxOptionBytes)

@@ -92,7 +92,7 @@ func (r *Runner) search(ctx context.Context, run store.Run) (report *analysis.Re
 	record, stopRecording := r.recordProgress(ctx, run.ID)
 	defer stopRecording()
 	options.Progress = record
-	if report, err = r.analyse(program, ctx, options); err != nil {
+	if report, err = r.config.Analyzer(program, ctx, options); err != nil {
 		return nil, err
 	}
 	r.storeTraces(ctx, run, program, report)

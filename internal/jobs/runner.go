@@ -22,11 +22,15 @@ const (
 	retryDelay = time.Second
 )
 
+// Analyzer does a run's analysis, as (*analysis.Program).Pairs does in this process.
+type Analyzer func(*analysis.Program, context.Context, analysis.Options) (*analysis.Report, error)
+
 // Config sizes a Runner.
 type Config struct {
 	Workers     int // runs at once
 	QueueLength int // runs that may wait
 	Log         *slog.Logger
+	Analyzer    Analyzer // if set, it stands in for the analysis in this process
 }
 
 // Runner is safe for concurrent use.
@@ -36,7 +40,6 @@ type Runner struct {
 	compilers chan struct{} // a slot for each compiler that may run
 	recorders chan struct{} // a slot for each trace that may be made on request
 	submitted chan struct{} // wakes idle workers
-	analyse   func(*analysis.Program, context.Context, analysis.Options) (*analysis.Report, error)
 
 	mutex  sync.Mutex // held while a run leaves the queue
 	active map[string]*job
@@ -58,13 +61,15 @@ func New(ctx context.Context, db *store.Store, config Config) (*Runner, error) {
 			return nil, err
 		}
 	}
+	if config.Analyzer == nil {
+		config.Analyzer = (*analysis.Program).Pairs
+	}
 	return &Runner{
 		config:    config,
 		store:     db,
 		compilers: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		recorders: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		submitted: make(chan struct{}, config.Workers),
-		analyse:   (*analysis.Program).Pairs,
 		active:    map[string]*job{},
 	}, nil
 }
