@@ -21,7 +21,7 @@ import (
 )
 
 // patience bounds each wait. It is long, since only a failing test spends it.
-const patience = 45 * time.Second
+const patience = 8 * time.Second
 
 // browser is shared by all tests.
 var browser context.Context
@@ -121,7 +121,10 @@ func js(text string) string {
 
 func (b *tab) open(url string) {
 	b.t.Helper()
+	// Navigate may take a late load event of the page before for this one's, so that one is marked.
+	_, _ = try(b, chromedp.Evaluate[bool]("window.left = true"))
 	perform(b, chromedp.Navigate(url))
+	b.waitUntil("!window.left || location.hash && location.href === " + js(url))
 }
 
 func (b *tab) url() string {

@@ -7,10 +7,16 @@ import (
 	"strconv"
 
 	"heddle/analysis"
+	"heddle/internal/store"
 )
 
 // RunPath is the page of a run.
 func RunPath(id string) string { return "/r/" + id }
+
+// FindingPath is a finding in the explorer.
+func FindingPath(id string, index int) string {
+	return RunPath(id) + "/trace/" + store.FindingTrace(index)
+}
 
 func apiPath(id string) string { return "/api/v1/runs/" + id }
 
@@ -97,10 +103,6 @@ func (p place) at(section string) string {
 }
 
 func (p place) href() string { return p.at("pairs") }
-
-func (p place) findingTrace(index int) string {
-	return fmt.Sprintf("%s/trace/finding-%d", RunPath(p.run), index)
-}
 
 func (p place) witnessTrace(index int) string {
 	return fmt.Sprintf("%s/trace/witness-%d", RunPath(p.run), index)

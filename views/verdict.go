@@ -3,6 +3,7 @@ package views
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"heddle/analysis"
 	"heddle/internal/store"
@@ -47,7 +48,7 @@ func verdictWords(run store.Run, findings []analysis.Finding) (headline, detail 
 	case run.Status == store.Cancelled:
 		return "The run was stopped before it found a bug.", "That is no proof that there is none."
 	default:
-		return "No bug was found, but there may still be one.", capitalized(report.Reason)
+		return "No bug was found, but there may still be one.", "The search is incomplete: " + strings.TrimSuffix(report.Reason, ".") + "."
 	}
 }
 

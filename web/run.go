@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
+	"strconv"
 
 	"heddle/analysis"
 	"heddle/internal/store"
@@ -49,7 +49,7 @@ func (s *server) pairs(ctx context.Context, run store.Run) ([]analysis.Pair, err
 }
 
 func (s *server) outline(ctx context.Context, run store.Run, index int, finding analysis.Finding) (*views.Outline, error) {
-	name := fmt.Sprintf("finding-%d", index)
+	name := store.FindingTrace(index)
 	return s.outlines.get(ctx, run.ID+"/"+name, run.LastEvent, func(ctx context.Context) (*views.Outline, error) {
 		encoded, err := s.store.Trace(ctx, run.ID, name)
 		if err != nil {
@@ -67,7 +67,11 @@ func (s *server) cancelForm(w http.ResponseWriter, r *http.Request, run store.Ru
 	if err := s.cancel(r, run); err != nil {
 		return err
 	}
-	http.Redirect(w, r, views.RunPath(run.ID), http.StatusSeeOther)
+	next := views.RunPath(run.ID)
+	if index, err := strconv.Atoi(r.PostFormValue("finding")); err == nil {
+		next = views.FindingPath(run.ID, index)
+	}
+	http.Redirect(w, r, next, http.StatusSeeOther)
 	return nil
 }
 

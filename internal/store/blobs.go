@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"strconv"
+)
 
 // Program reads a run's lowered program, for analysis.LoadProgram.
 func (s *Store) Program(ctx context.Context, id string) ([]byte, error) {
@@ -18,6 +21,9 @@ func (tx runTx) putProgram(ctx context.Context, code []byte) error {
 	_, err := tx.ExecContext(ctx, "INSERT OR REPLACE INTO programs (run, code) VALUES (?, ?)", tx.id, code)
 	return err
 }
+
+// FindingTrace names the trace of a finding.
+func FindingTrace(index int) string { return "finding-" + strconv.Itoa(index) }
 
 // Trace reads an encoded trace, or gives ErrNotFound.
 func (s *Store) Trace(ctx context.Context, id, name string) ([]byte, error) {

@@ -26,6 +26,16 @@ const syntaxColours = HighlightStyle.define([
   { tag: tags.processingInstruction, color: "var(--syntax-macro)" },
 ]);
 
+// Chromium copies the colour of a selection that is typed over into a style attribute, which the
+// content security policy reports as an error. So the editor makes that change itself.
+const typingOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    if (inputType !== "insertText" || data === null || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 // Tab is left to the browser, so that the keyboard is never trapped in the editor.
 const extensions: Extension = [
   lintGutter(),
@@ -33,6 +43,7 @@ const extensions: Extension = [
   highlightActiveLineGutter(),
   highlightSpecialChars(),
   history(),
+  typingOverSelection,
   bracketMatching(),
   indentOnInput(),
   indentUnit.of("    "),

@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"heddle/analysis"
+)
+
+// openMailbox shows a run with three pairs that happen: either value of `ready` at line 18, and the
+// sent `letter` at line 19.
+func openMailbox(t *testing.T, query string) *tab {
+	s, b := startServer(t), newTab(t)
+	b.open(s.submit(testProgram("mailbox.c")) + query)
+	b.waitForStatus("done")
+	return b
+}
+
+func TestQueryCompletesAndPointsAtMistakes(t *testing.T) {
+	b := openMailbox(t, "")
+	checkSamePage := b.markPage()
+	b.press("/")
+	b.waitUntil(`document.activeElement.id === "query"`)
+	b.replaceText("#query", "stat")
+	b.waitForTexts("#suggestions code", "status:")
+	b.press(kb.ArrowDown + kb.Enter)
+	b.waitForText("#suggestions li", "status:implicit predicted, then replayed")
+	b.screenshot("completion")
+	b.clickText("#suggestions code", "status:feasible")
+	b.waitForTexts("#count", "3 pairs")
+	b.press(" let")
+	b.waitForTexts("#suggestions code", "letter")
+	b.press(kb.ArrowDown + kb.Tab)
+	b.waitForTexts("#results .end code", "letter = 42;", "got = letter;")
+	b.waitUntil(`location.search === "?q=status%3Afeasible+letter"`)
+
+	b.replaceText("#query", "𝑥 or wrote:9")
+	b.press(kb.Enter)
+	b.waitForTexts(".mistake mark", "wrote:")
+	b.waitForText(".mistake", "At character 6: there is no filter wrote:")
+	b.screenshot("mistake")
+	b.press("write:" + kb.Enter) // over the mistake, which is selected
+	b.waitForTexts("#results .end code", "letter = 42;", "got = letter;")
+	checkSamePage()
+}
+
+func TestEveryViewIsInTheURL(t *testing.T) {
+	b := openMailbox(t, "")
+	b.clickText("#chips a", "ready")
+	b.waitForTexts("#results .pick", "ready", "ready")
+	b.clickText("#results tr:has(.end) .end code", "ready = 1;")
+	picked := []string{"W 10 ready = 1; write", "R 18 if (ready) read"}
+	b.waitForTexts("#source .line.picked", picked...)
+	b.waitFor("#source .arc.picked")
+	b.screenshot("picked")
+	link := b.url()
+
+	b.clickText("#views a", "Matrix")
+	b.waitForTexts(".matrix th", "line 18 receiver", "line 5 first value", "line 10 sender")
+	eval[bool](b, "history.back(), true")
+	b.waitForTexts("#source .line.picked", picked...)
+
+	guest := newTab(t)
+	guest.open(link)
+	guest.waitForTexts("#source .line.picked", picked...)
+	if query := eval[string](guest, `document.getElementById("query").value`); query != "var:ready" {
+		t.Errorf("the query is %q", query)
+	}
+}
+
+func TestSourceMarksSelectTheirPairs(t *testing.T) {
+	b := openMailbox(t, "?q=status:feasible")
+	b.waitForTexts("#source .line:has(.mark.write) .number", "5", "9", "10")
+	b.waitForTexts("#source .line:has(.mark.read) .number", "18", "19")
+	b.click(`#source .mark[aria-label$="line 9"]`)
+	b.waitForTexts("#results .end code", "letter = 42;", "got = letter;")
+}
+
+func TestWitnessIsOneClickAwayInEachView(t *testing.T) {
+	b := openMailbox(t, "")
+	run := b.url()
+	for view, link := range map[string]string{"": ".witness a", "matrix": ".matrix .cell", "branches": ".witness a"} {
+		b.open(run + "?q=write:9&view=" + view)
+		b.click(link)
+		b.waitForText("main.explorer", "got = letter;")
+		if !strings.Contains(b.url(), "/trace/witness-") {
+			t.Errorf("the %q view led to %s", view, b.url())
+		}
+	}
+}
+
+func TestBranchPairsAreDrawnInTheSource(t *testing.T) {
+	b := openMailbox(t, "?view=matrix")
+	b.screenshot("matrix")
+	b.clickText("#views a", "Branch pairs")
+	b.waitForText("#results tbody tr", "line 18 · when true covered")
+	if rows, arcs := len(b.texts("#results tbody tr")), len(b.texts("#source .arc")); rows != arcs {
+		t.Errorf("%d branch pairs have %d arcs", rows, arcs)
+	}
+	b.clickText("#results .end small", "when true")
+	b.waitForText("#source .line.picked", "if (ready) reads when true")
+	b.screenshot("branches")
+}
+
+func TestPairsArePaged(t *testing.T) {
+	const program = `#include <pthread.h>
+int slots[60];
+void *fill(void *arg) { for (int i = 0; i < 60; i++) slots[i] = i; return arg; }
+int main(void) {
+    pthread_t thread;
+    int sum = 0;
+    pthread_create(&thread, 0, fill, 0);
+    pthread_join(thread, 0);
+    for (int i = 0; i < 60; i++) sum += slots[i];
+}`
+	s, b := startServer(t), newTab(t)
+	b.open(s.submit(analysis.Source{Name: "slots.c", Content: []byte(program)}) + "?q=slots+status:feasible")
+	b.waitForStatus("done")
+	b.waitForTexts("#count", "1–50 of 60 pairs")
+	b.click("#next-page")
+	b.waitForTexts("#count", "51–60 of 60 pairs")
+	if rows := b.texts("#results .pick"); len(rows) != 10 {
+		t.Errorf("the last page has %q", rows)
+	}
+}

@@ -1,0 +1,155 @@
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+// The bug needs one length out of a thousand, and one order of the two threads.
+func TestUploadWatchAndShareAfterRestart(t *testing.T) {
+	s, other, b := startServer(t), newTab(t), newTab(t)
+	other.start(s, testProgram("endless.c"))
+	other.waitForStatus("running")
+
+	b.start(s, buggyExample(t, "input-and-schedule"))
+	b.waitForText("#verdict", "Waiting for a free worker")
+	b.waitForText("#phase", "queued")
+	checkSamePage := b.markPage()
+	other.click("#cancel")
+
+	showsResults := func(b *tab) {
+		b.waitForStatus("done")
+		b.waitForText("#verdict", "This program can reach a failed assertion.")
+		b.waitForText("#finding-0 .line.failed", "assert(used == final_size);")
+		b.waitForText("#finding-0 .inputs", "length = 508")
+		threads := b.texts("#finding-0 .thread-name")
+		if closer := slices.Index(threads, "close_log"); closer < 0 || !slices.Contains(threads[closer:], "append") {
+			t.Errorf("the schedule should close the log and then append, but is %q", threads)
+		}
+		b.waitForText("#finding-0 .step", "write used = 512")
+		b.waitForText("#results tbody tr", "used += TRAILER; line 29 · close_log used += length; line 19 · append")
+	}
+	showsResults(b)
+	checkSamePage()
+	b.screenshot("run")
+	link := b.url()
+	b.clickText("#chips a", "final_size")
+	b.waitUntil(visible("#results .pick") + `.every(name => name.textContent === "final_size")`)
+
+	s.stop()
+	s.start()
+	other.open(link)
+	showsResults(other)
+}
+
+func TestLiveRunResumesAfterRestartAndKeepsItsFindingsWhenStopped(t *testing.T) {
+	s, b := startServer(t), newTab(t)
+	b.expectOnConsole("ERR_CONNECTION") // while the server is down
+	b.expectOnConsole("503")
+	b.start(s, testProgram("endless.c"))
+	checkSamePage := b.markPage()
+	isLive := func() {
+		b.waitForText("#verdict", "so far")
+		b.waitForText("#findings", "Data race")
+		b.waitForText("#results tbody", "mix")
+		b.waitUntil(`document.getElementById("seconds").textContent !== ` + js(b.text("#seconds")))
+	}
+	isLive()
+	b.screenshot("live")
+
+	s.stop()
+	b.waitForText("#offline", "connection to the server is lost")
+	s.start()
+	b.waitForTexts("#offline")
+	isLive()
+	checkSamePage()
+
+	b.click("#cancel")
+	b.waitForStatus("cancelled")
+	b.waitForText("#verdict", "The search was stopped, so there may be other bugs.")
+	b.waitForText("#finding-0", "Step through this failure")
+}
+
+func TestFindingLeadsIntoTheExplorer(t *testing.T) {
+	s, b := startServer(t), newTab(t)
+	b.open(s.submit(buggyExample(t, "lost-update")))
+	b.waitForStatus("done")
+	b.waitForText(".explanation", "balance")
+	b.waitFor(".preempted")
+	b.screenshot("finding")
+	b.click(".explore")
+	b.waitForText("main.explorer", "assert(balance == 170)")
+}
+
+func TestDeadlockShowsWhereEachThreadIsStuck(t *testing.T) {
+	s, b := startServer(t), newTab(t)
+	b.open(s.submit(buggyExample(t, "lock-order")))
+	b.waitForStatus("done")
+	b.waitForText("#verdict", "a deadlock")
+	b.screenshot("deadlock")
+	if stuck := b.texts("#finding-0 .step.failed"); len(stuck) != 2 || !strings.Contains(stuck[0], "pthread_mutex_lock") {
+		t.Errorf("the stuck steps are %q", stuck)
+	}
+}
+
+func TestOnlyTheOwnerListsAndDeletesARun(t *testing.T) {
+	s, owner, guest := startServer(t), newTab(t), newTab(t)
+	owner.start(s, testProgram("mailbox.c"))
+	owner.waitForStatus("done")
+	link := owner.url()
+
+	guest.open(link)
+	guest.waitForTexts("#delete, #cancel")
+	guest.open(s.url)
+	guest.waitForTexts("#recent a")
+
+	owner.open(s.url)
+	owner.clickText("#recent a", "mailbox.c")
+	owner.click("#delete")
+	owner.clickText("#confirm-delete button", "Delete it")
+	owner.waitFor("#editor")
+	owner.waitForTexts("#recent a")
+
+	guest.expectOnConsole("404")
+	guest.open(link)
+	guest.waitForText("main", "There is no such run.")
+}
+
+func TestEditAndRunAgainKeepsFilesAndOptions(t *testing.T) {
+	s, b := startServer(t), newTab(t)
+	b.open(s.url)
+	b.replaceText(".cm-content", "\n#include <assert.h>\nint main(void) { assert(LIMIT < 3); }\n")
+	b.click("#options summary")
+	b.replaceText("[name=flags]", `'-DLIMIT=(1 + 2)'`)
+	b.click("#run")
+	b.waitForText("#verdict", "can reach a failed assertion")
+	first := b.url()
+
+	b.click("#edit")
+	b.waitFor(".cm-line")
+	b.waitForTexts(".cm-line", "", "#include <assert.h>", "int main(void) { assert(LIMIT < 3); }", "")
+	if flags := perform(b, chromedp.Value(chromedp.CSS("[name=flags]"))); flags != `'-DLIMIT=(1 + 2)'` {
+		t.Errorf("the flags came back as %s", flags)
+	}
+	b.replaceText(".cm-content", "#include <assert.h>\nint main(void) { assert(LIMIT == 3); }\n")
+	b.click("#run")
+	b.waitForText("#verdict", "No input or schedule makes this program fail.")
+	b.waitForText("#verdict", "Assumes sequential consistency")
+	b.screenshot("safe")
+
+	b.open(first)
+	b.waitForText("#verdict", "can reach a failed assertion")
+}
+
+func TestUnknownVerdictGivesItsReason(t *testing.T) {
+	s, b := startServer(t), newTab(t)
+	b.open(s.url)
+	b.replaceText(".cm-content", "int mystery(void);\nint main(void) { return mystery(); }\n")
+	b.click("#run")
+	b.waitForText("#verdict", "No bug was found, but there may still be one.")
+	b.waitForText("#verdict", "mystery")
+	b.screenshot("unknown")
+}
