@@ -9,6 +9,9 @@ import (
 	"heddle/analysis/internal/libc"
 )
 
+// Header returns heddle.h, which every program may include.
+func Header() string { return string(libc.Header) }
+
 // Surroundings are what a program finds when it runs, besides its arguments.
 type Surroundings struct {
 	// Files fill the in-memory file system. A relative name starts from the working directory.

@@ -64,6 +64,11 @@ func (run *invocation) rootCommand() *cobra.Command {
 		Short: "Print the version",
 		Args:  noArguments,
 		Run:   func(*cobra.Command, []string) { fmt.Println("heddle version", root.Version) },
+	}, &cobra.Command{
+		Use:   "header",
+		Short: "Print heddle.h, for building a program that has inputs natively",
+		Args:  noArguments,
+		Run:   func(*cobra.Command, []string) { fmt.Print(analysis.Header()) },
 	})
 	return root
 }

@@ -37,14 +37,27 @@ const (
 	keepsArgs                      // may hold on to a pointer argument after it returns
 )
 
+// families has the models under their headings in docs/library.md.
+var families = map[string][]model{
+	"Threads": slices.Concat(
+		threadModels, mutexModels, conditionModels,
+	),
+
+	"The process":             processModels,
+	"Errors":                  errnoModels,
+	"Memory":                  heapModels,
+	"Strings":                 stringModels,
+	"Printing":                printModels,
+	"Numbers from text":       numberModels,
+	"Inputs and verification": slices.Concat(inputModels, supportModels, surroundingsModels),
+	"Mathematics":             mathModels,
+	"Characters":              characterModels,
+	"Jumps":                   jumpModels,
+}
+
 var models = sync.OnceValue(func() map[string]*model {
 	byName := map[string]*model{}
-	for _, family := range [][]model{
-		threadModels, mutexModels, conditionModels,
-
-		processModels, errnoModels, heapModels, stringModels, printModels, numberModels, inputModels,
-		mathModels, characterModels, jumpModels, supportModels, surroundingsModels,
-	} {
+	for _, family := range families {
 		for i := range family {
 			for name := range strings.FieldsSeq(family[i].names) {
 				byName[name] = &family[i]

@@ -1,4 +1,4 @@
-/* Signals, which are never delivered */
+/* Signals */
 #include "library.h"
 
 enum { SIGNALS = 65, SIGKILL = 9, SIGPIPE = 13, SIGSTOP = 19 };
