@@ -150,6 +150,9 @@ func TestTraceTellsStatementsWithTheirValues(t *testing.T) {
 	}
 	for _, block := range trace.Blocks {
 		blocks = append(blocks, trace.Threads[block.Thread].Name+" "+block.Reason)
+		if block.To >= 0 && (line(block.From) != 18 || line(block.To) != 20) {
+			t.Errorf("the writer is blocked from line %d to line %d", line(block.From), line(block.To))
+		}
 	}
 	if got, want := fmt.Sprint(holds, blocks), "[m 10 12 m 18 20] [main waits for writer to end writer waits for m]"; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -99,12 +99,17 @@ export class Execution {
     const info = this.trace.threads[thread]!;
     if (info.created > after) return { state: "unborn" };
     if (info.ended !== none && info.ended <= after && this.step(after).thread !== thread) return { state: "ended" };
-    const next = neighbour(this.threadSteps[thread]!, after, 1);
-    const { site, frame } = next === undefined ? info : this.step(next);
+    const { site, frame } = this.upcoming(thread, after);
     const block = this.blockAt(thread, after);
     if (block) return { state: "blocked", site: block.site, frame, reason: block.reason };
     const step = this.step(after);
     return step.thread === thread ? { state: "running", site: step.site, frame: step.frame } : { state: "ready", site, frame };
+  }
+
+  /** Where a thread goes on from, after a step. */
+  upcoming(thread: number, after: number): { site: number; frame: number } {
+    const next = neighbour(this.threadSteps[thread]!, after, 1);
+    return next === undefined ? this.trace.threads[thread]! : this.step(next);
   }
 
   /** What keeps a thread from running after a step, if anything does. */

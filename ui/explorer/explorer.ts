@@ -74,8 +74,8 @@ export class Explorer {
     const { execution, cursor } = chosen;
     const linked = view.step ?? (view.event === undefined ? undefined : execution.stepOfEvent(view.event));
     this.steering = view.wheel && !!main.wheel;
+    if (view.private) cursor.showsPrivate = true;
     this.compare(view.compare && !!passing);
-    cursor.showsPrivate = view.private;
     if (linked !== undefined || !this.comparing) cursor.moveTo(linked ?? execution.trace.failure?.step ?? 0);
     chosen.lanes.scroller.focus({ preventScroll: true });
   }
@@ -95,7 +95,10 @@ export class Explorer {
 
   private steer(on: boolean): void {
     this.steering = on;
-    this.activate(this.active);
+    // At the end there is nothing to choose, so start from the switch that is likeliest to matter.
+    const { cursor, execution } = this.active;
+    const turning = execution.preemptions.at(-1) ?? execution.switches.at(-1);
+    cursor.moveTo(on && cursor.step === execution.last && turning ? turning - 1 : cursor.step);
     if (on) this.wheel.focus();
     else this.active.lanes.scroller.focus();
   }

@@ -38,8 +38,8 @@ export class Lanes {
   markDivergence(step: number | undefined): void {
     this.divergence = step;
     this.layout = undefined;
-    const { rows } = this.layOut(this.scroller.clientWidth);
-    if (step !== undefined) this.scroller.scrollTop = rows.above(step) - this.scroller.clientHeight / 4;
+    const { clientWidth, clientHeight } = this.scroller;
+    if (step !== undefined) this.scroller.scrollTop = this.layOut(clientWidth).rows.above(step) - clientHeight / 4;
   }
 
   private click({ target }: Event): void {

@@ -43,9 +43,8 @@ export class Wheel {
     const live = execution.trace.threads.flatMap(({ created, ended }, thread) => (created <= before && (ended === none || ended > before) ? [thread] : []));
     return live.slice(0, mostChoices).map((thread) => {
       const block = execution.blockAt(thread, before);
-      const standing = execution.standing(thread, before);
       const isNext = execution.step(upcoming).thread === thread;
-      const site = isNext ? execution.step(upcoming).site : "site" in standing ? standing.site : 0;
+      const { site } = execution.upcoming(thread, before);
       const onclick = () => this.steer([["event", String(events)], ["thread", String(thread)]]);
       return h("button", { class: "button", type: "button", disabled: !!block, "data-thread": thread, onclick },
         threadLabel(execution, thread), h("span", { class: "muted" }, block?.reason ?? execution.place(site), isNext && ", as now"));

@@ -60,8 +60,7 @@ func (r *recorder) step(t *machine.Thread) {
 	if holder == nil && len(f.drafts) > 0 {
 		holder = f.drafts[0]
 	}
-	r.commit(f, event, holder, why)
-	r.noteBlocks()
+	r.noteBlocks(r.commit(f, event, holder, why))
 }
 
 // whySwitch says why the thread of the last step would be left, if another ran now.
@@ -109,12 +108,14 @@ func (r *recorder) noteEnd(t *machine.Thread) {
 	}
 }
 
-// commit gives a thread's drafts their places, apart from those that are better read later.
-func (r *recorder) commit(f *follower, event int, holder *draft, why Switch) {
+// commit gives a thread's drafts their places, apart from those that are better read later. It
+// returns the step that holds the event, or else the one before them.
+func (r *recorder) commit(f *follower, event int, holder *draft, why Switch) (eventStep int) {
 	t, ready := f.thread, f.drafts
+	eventStep = max(0, r.last())
 	pauses := t.Status == machine.Running && !r.done
 	if pauses && r.m.Enabled(t) && r.last() >= 0 && !slices.ContainsFunc(ready, (*draft).visible) {
-		return // shown now, private work alone would look like a switch
+		return eventStep // shown now, private work alone would look like a switch
 	}
 	f.drafts, f.open = nil, nil
 	if n := len(ready) - 1; pauses && n >= 0 && !ready[n].visible() && r.sameLine(ready[n].site, t.Site()) && (r.m.Enabled(t) || len(ready[n].changes) == 0) {
@@ -126,11 +127,15 @@ func (r *recorder) commit(f *follower, event int, holder *draft, why Switch) {
 			step.Events = 1
 		}
 		r.place(step, d, why)
+		if d == holder {
+			eventStep = max(0, r.last())
+		}
 		step.Event, step.Events = step.Event+step.Events, 0
 	}
 	if t.Status != machine.Running {
 		r.Threads[t.Number].Ended = max(0, r.last())
 	}
+	return eventStep
 }
 
 func (r *recorder) place(step Step, d *draft, why Switch) {
@@ -149,7 +154,7 @@ func (r *recorder) place(step Step, d *draft, why Switch) {
 }
 
 // noteBlocks opens and closes the spans in which threads cannot run.
-func (r *recorder) noteBlocks() {
+func (r *recorder) noteBlocks(eventStep int) {
 	r.live = append(r.live, r.m.Threads[r.seenThreads:]...)
 	r.seenThreads = len(r.m.Threads)
 	// Among thousands of threads, a span may start and end a little late.
@@ -158,8 +163,11 @@ func (r *recorder) noteBlocks() {
 	}
 	r.unnoted = 0
 	r.live = slices.DeleteFunc(r.live, func(t *machine.Thread) bool { return t.Status != machine.Running })
-	now := max(0, r.last())
 	for _, t := range r.live {
+		now := eventStep
+		if t == r.running.thread { // it stops only after the work that follows its event
+			now = max(0, r.last())
+		}
 		index, waited := r.waits[t.Number]
 		switch enabled := r.m.Enabled(t); {
 		case !waited && !enabled:
