@@ -56,6 +56,16 @@ func tell(trace *analysis.Trace) (lines []string) {
 	return lines
 }
 
+func finalValues(trace *analysis.Trace) map[string]string {
+	values := map[string]string{}
+	for _, step := range trace.Steps {
+		for _, change := range step.Changes {
+			values[trace.Cells[change.Cell].Name] = change.Value
+		}
+	}
+	return values
+}
+
 func wantTold(t *testing.T, trace *analysis.Trace, want ...string) {
 	t.Helper()
 	if got := tell(trace); !slices.Equal(got, want) {
@@ -180,12 +190,7 @@ int main(void) {
   long negative = -5;
   char *gone = malloc(1); *gone = 0; free(gone);
 }`))
-	got := map[string]string{}
-	for _, step := range trace.Steps {
-		for _, change := range step.Changes {
-			got[trace.Cells[change.Cell].Name] = change.Value
-		}
-	}
+	got := finalValues(trace)
 	for name, want := range map[string]string{
 		"colour": "GREEN", "small": "-3", "large": "4000000000", "letter": "'x'", "flag": "true", "real": "1.5",
 		"text": `"a\n<b>"`, "cursor": "&table[7]", "callback": "nothing", "node": "node#1", "none": "NULL", "other": "&fixed",
@@ -220,9 +225,12 @@ func TestLongExecutionsGiveBoundedTraces(t *testing.T) {
 		"private work": `int table[50000];
 int square(int n) { return n * n; }
 int main(void) {
-  for (int i = 0; i < 50000; i++)
+  int half = 0;
+  for (int i = 0; i < 50000; i++) {
     table[i] = square(i % 100);
-  assert(table[25007] != 49);
+    if (i == 25000) half = table[1] = 5;
+  }
+  assert(table[25007] + half != 54);
 }`,
 		"events": `int count;
 void *idle(void *arg) { return 0; }
@@ -243,6 +251,9 @@ int main(void) {
 			}
 			if want := map[string]string{"private work": "main: read table[25007] = 49", "events": "main: read count = 55000"}[name]; told[len(told)-1] != want {
 				t.Errorf("the last step is %q, want %q", told[len(told)-1], want)
+			}
+			if values := finalValues(trace); name == "private work" && (values["half"] != "5" || values["table[1]"] != "5") {
+				t.Errorf("half is %s and table[1] is %s, though a step that is not shown made both 5", values["half"], values["table[1]"])
 			}
 		})
 	}

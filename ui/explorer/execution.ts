@@ -49,11 +49,14 @@ export class Execution {
       if (step.switch === "preempted") this.preemptions.push(index);
       if (step.output) this.printing.push(index);
       for (const { from } of step.accesses ?? []) if (from !== none) append(this.readers, from, index);
-      for (const { cell } of step.changes ?? []) append(this.changes, cell, index);
+      for (const { cell } of step.changes ?? []) if (this.changes.get(cell)?.at(-1) !== index) append(this.changes, cell, index);
     });
     for (const hold of trace.holds ?? []) append(this.holds, hold.thread, hold);
     for (const block of trace.blocks ?? []) append(this.blocks, block.thread, block);
-    trace.cells.forEach((cell, index) => append(this.cells, cell.scope === "local" ? (cell.frame ?? 0) : cell.scope, index));
+    // Elements of arrays go last, so that they do not bury the other variables.
+    for (const elements of [false, true]) {
+      trace.cells.forEach(({ name, scope, frame = 0 }, index) => name.includes("[") === elements && append(this.cells, scope === "local" ? frame : scope, index));
+    }
   }
 
   step(index: number): Step {

@@ -80,6 +80,8 @@ export class Lanes {
     this.heads.classList.toggle("rails", columns.rails);
     const heads = execution.trace.threads.slice(0, columns.lanes).map(({ name }, thread) => {
       const left = columns.line(thread) - 9;
+      const shared = thread === columns.lanes - 1 && columns.lanes < execution.trace.threads.length;
+      if (shared) return place(h("div", { class: "lane-head", title: `${name} and all later threads` }, "…"), { left: left + 4 });
       if (columns.rails) return place(h("div", { class: "lane-head", title: name }, threadBadge(thread)), { left });
       const locks = execution.locksHeld(thread, step).map(({ lock }) => lock).join(", ");
       const held = locks && h("span", { class: "lane-locks", title: `Holds ${locks}` }, icon("lock"), h("code", {}, locks));

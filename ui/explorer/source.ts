@@ -78,7 +78,7 @@ export class SourcePanel {
       const shown = threads.length > mostBadges ? threads.slice(0, mostBadges - 1) : threads;
       const position = h("div", { class: `source-position ${threadClass(threads[0]!)}`, "data-line": line, "aria-current": threads[0] === current.thread && "step" },
         h("span", { title: threads.map((thread) => execution.threadName(thread)).join(", ") },
-          shown.map(threadBadge), shown !== threads && `+${threads.length - shown.length}`));
+          shown.map(threadBadge), shown !== threads && `+${threads.length > 99 ? "" : threads.length - shown.length}`));
       position.style.top = `${(line - 1) * lineHeight}px`;
       return position;
     }));

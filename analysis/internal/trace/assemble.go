@@ -3,7 +3,6 @@ package trace
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"heddle/analysis/internal/ir"
@@ -95,9 +94,9 @@ func (a *assembler) describe(d *draft) {
 		}
 	}
 	step.Actions = append(step.Actions, d.actions...)
-	if d.absorbed > 0 {
+	if d.cut {
 		step.Private = false
-		step.Actions = append(step.Actions, Action{"and then", strconv.Itoa(d.absorbed) + " steps that are not shown"})
+		step.Actions = append(step.Actions, Action{"and then", "steps that are not shown"})
 	}
 }
 
@@ -109,7 +108,8 @@ func (a *assembler) apply(d *draft) {
 		a.stepOfAccess = append(a.stepOfAccess, index)
 	}
 	for _, change := range d.changes {
-		a.change(change.cell, change.value)
+		step.Changes = append(step.Changes, Change{a.cell(change.cell), change.value})
+		change.cell.shown, change.cell.draft = change.value, nil
 	}
 	if len(d.output) > 0 {
 		step.Output += strings.ToValidUTF8(string(d.output), "\uFFFD")
@@ -140,12 +140,6 @@ func (a *assembler) reveal(read draftAccess) {
 	if read.cell.shown != read.Value {
 		writer.Changes, read.cell.shown = append(writer.Changes, Change{read.Cell, read.Value}), read.Value
 	}
-}
-
-func (a *assembler) change(c *cell, value string) {
-	step, index := &a.Steps[a.last()], a.cell(c)
-	step.Changes = slices.DeleteFunc(step.Changes, func(old Change) bool { return old.Cell == index })
-	step.Changes, c.shown = append(step.Changes, Change{index, value}), value
 }
 
 // stepOf returns the step that holds an entry of the machine's log, or None for entry 0.

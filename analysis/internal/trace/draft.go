@@ -6,11 +6,8 @@ import (
 	"heddle/analysis/internal/ir"
 )
 
-// What one step can hold, however much work it stands for.
-const (
-	mostAccesses = 32
-	mostChanges  = 256
-)
+// mostAccesses is how many accesses or actions a step lists, however much work it stands for.
+const mostAccesses = 32
 
 // call is a Frame that gets its index when a step first needs it, since most calls of a long
 // private computation are never shown.
@@ -26,9 +23,22 @@ type call struct {
 // cell is a Cell that gets its index when a step first needs it.
 type cell struct {
 	Cell
-	frame *call
-	index int
-	shown string // its value in the latest step that changed it
+	frame  *call
+	index  int
+	isSync bool
+	shown  string // its value in the latest step that changed it
+	// draft is the last to have been given a change of it, which is at position. An earlier change
+	// in the same draft may remain, so the last one counts.
+	draft    *draft
+	position int
+}
+
+// latest is the cell's value as far as it has been watched.
+func (c *cell) latest() string {
+	if c.draft == nil {
+		return c.shown
+	}
+	return c.draft.changes[c.position].value
 }
 
 type draftAccess struct {
@@ -68,24 +78,29 @@ type draft struct {
 	// firstAct and lastAct count the thread's instructions up to the first and the last that had a
 	// visible effect here, or are 0. A library call is one instruction.
 	firstAct, lastAct int
-	logEnd            int // the length of the machine's log at its end
-	absorbed          int // how many later drafts it stands for
+	logEnd            int  // the length of the machine's log at its end
+	cut               bool // it stands for later drafts too
 }
 
 func (d *draft) visible() bool { return d.firstAct != 0 }
 
 func (d *draft) change(c *cell, value string) {
-	if i := slices.IndexFunc(d.changes, func(old draftChange) bool { return old.cell == c }); i >= 0 {
-		d.changes[i].value = value
+	if c.draft == d {
+		d.changes[c.position].value = value
 		return
 	}
-	if len(d.changes) == mostChanges {
-		d.changes = slices.DeleteFunc(d.changes, func(old draftChange) bool { return old.cell.frame != nil && old.cell.frame.returned })
-	}
-	if len(d.changes) == mostChanges { // the newest are the likeliest to be looked at
-		d.changes = slices.Delete(d.changes, 0, mostChanges/2)
-	}
+	c.draft, c.position = d, len(d.changes)
 	d.changes = append(d.changes, draftChange{c, value})
+}
+
+// changeLock forgets a lock that is taken and released within the draft, since that spans no step.
+func (d *draft) changeLock(change lockChange) {
+	undone := func(old lockChange) bool { return old.taken && old.thread == change.thread && old.lock == change.lock }
+	if i := slices.IndexFunc(d.locks, undone); i >= 0 && !change.taken {
+		d.locks = slices.Delete(d.locks, i, i+1)
+	} else {
+		d.locks = append(d.locks, change)
+	}
 }
 
 // absorb makes the draft stand for a later one too. It keeps what the rest of the trace relies on.
@@ -97,18 +112,13 @@ func (d *draft) absorb(later *draft) {
 	}
 	d.output = append(d.output, later.output...)
 	for _, lock := range later.locks {
-		undone := func(old lockChange) bool { return old.taken && old.thread == lock.thread && old.lock == lock.lock }
-		if i := slices.IndexFunc(d.locks, undone); i >= 0 && !lock.taken {
-			d.locks = slices.Delete(d.locks, i, i+1)
-		} else {
-			d.locks = append(d.locks, lock)
-		}
+		d.changeLock(lock)
 	}
 	d.inputs = append(d.inputs, later.inputs...)
 	d.created = append(d.created, later.created...)
 	d.failed = d.failed || later.failed
 	d.logEnd = later.logEnd
-	d.absorbed += 1 + later.absorbed
+	d.cut = true
 }
 
 // thin halves a list of drafts, by making one stand for all those around the middle.

@@ -143,7 +143,7 @@ type Action struct {
 	Object string `json:"object,omitempty"`
 }
 
-// Change is a cell's new value.
+// Change is a cell's new value. Of a step's changes to one cell, the last counts.
 type Change struct {
 	Cell  int    `json:"cell"`
 	Value string `json:"value"`

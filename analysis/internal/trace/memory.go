@@ -22,9 +22,11 @@ type place struct {
 	id                  ir.TypeID
 }
 
-type staticCell struct {
-	cell   *cell
+// memoryCell is a cell, and where its value is.
+type memoryCell struct {
+	*cell
 	object *machine.Object
+	life   life
 	part   part
 }
 
@@ -36,7 +38,7 @@ type memory struct {
 	cells     map[life]map[place]*cell
 	homes     map[life]*call // of stack objects
 	settled   int
-	statics   []staticCell
+	known     []memoryCell // in the order in which they were first touched
 	locals    map[*ir.Function]map[ir.Operand]int
 }
 
@@ -49,9 +51,9 @@ func (mem *memory) cell(o *machine.Object, p part) *cell {
 		return known
 	}
 	c := &cell{Cell: Cell{Name: mem.lvalue(o, p.path), Type: mem.m.Program.Types[p.id].Name, Scope: Global}, index: None}
+	c.isSync = machine.IsSyncType(c.Type)
+	mem.known = append(mem.known, memoryCell{c, o, key, p})
 	switch {
-	case o.Storage == machine.Static:
-		mem.statics = append(mem.statics, staticCell{c, o, p})
 	case o.Storage == machine.Heap:
 		c.Scope = Heap
 	case mem.homes[key] != nil && !mem.contested[o.ID]:
@@ -78,6 +80,7 @@ func (mem *memory) settle(o *machine.Object, home *call) {
 				delete(mem.cells, key)
 			}
 		}
+		mem.known = slices.DeleteFunc(mem.known, func(c memoryCell) bool { return mem.cells[c.life] == nil })
 	}
 	mem.homes[lifeOf(o)] = home
 }
@@ -108,7 +111,7 @@ func (mem *memory) isShared(o *machine.Object) bool {
 
 func (w *watcher) access(t *machine.Thread, o *machine.Object, offset, size uint32, kind machine.AccessKind) {
 	shared := w.memory.isShared(o)
-	if w.done || o.Internal || o.ReadOnly || (!shared && (kind == machine.Reads || o.Name == "")) {
+	if w.done || w.hurry.draft != nil || o.Internal || o.ReadOnly || (!shared && (kind == machine.Reads || o.Name == "")) {
 		return
 	}
 	p := w.m.Program

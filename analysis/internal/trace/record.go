@@ -32,7 +32,7 @@ func Record(ctx context.Context, config machine.Config, sources []Source, reques
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			r.step(m.Threads[turn[0]])
+			r.step(m.Threads[turn[0]], plan.work[len(m.Steps)])
 		}
 	}
 	if err := ctx.Err(); err != nil {
@@ -111,9 +111,9 @@ func (r *recorder) finish(plan *plan) {
 	r.Blocks = slices.DeleteFunc(r.Blocks, func(b Block) bool { return b.From == b.To })
 	r.foldSolitaryWork(r.failedStep)
 	m.Reset()
-	for _, static := range r.memory.statics {
-		if index := static.cell.index; index != None {
-			r.Cells[index].Initial = r.initial(static.object, static.part)
+	for _, c := range r.memory.known {
+		if c.index != None && c.object.Storage == machine.Static {
+			r.Cells[c.index].Initial = r.initial(c.object, c.part)
 		}
 	}
 }

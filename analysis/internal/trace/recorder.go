@@ -28,8 +28,8 @@ type recorder struct {
 	unnoted     int // steps since noteBlocks last looked
 }
 
-// step runs one event of a thread.
-func (r *recorder) step(t *machine.Thread) {
+// step runs one event of a thread, which takes so many instructions.
+func (r *recorder) step(t *machine.Thread, work int64) {
 	m, event, why := r.m, len(r.m.Steps), r.whySwitch()
 	f := r.follower(t)
 	r.running = f
@@ -38,6 +38,7 @@ func (r *recorder) step(t *machine.Thread) {
 	if index, waited := r.waits[t.Number]; waited && r.Blocks[index].To == None {
 		r.Blocks[index].To = max(0, r.last())
 	}
+	r.hurry = hurry{from: m.Instructions + watchedInstructions, to: m.Instructions + work - watchedInstructions}
 	delete(r.waits, t.Number)
 	if event > 0 && m.Steps[event-1].Thread != t && m.Enabled(m.Steps[event-1].Thread) {
 		r.Witness.Preemptions++

@@ -29,26 +29,29 @@ type Request struct {
 // plan is what a rehearsal has settled.
 type plan struct {
 	witness       witness.Witness
-	failure       int // indexes the machine's
+	work          []int64 // the instructions of each event
+	failure       int     // indexes the machine's
 	endsAtFailure bool
 	ending        Ending
 	note          string
 }
 
 func rehearse(ctx context.Context, m *machine.Machine, request Request) (*plan, error) {
+	p, counted := &plan{ending: Failed}, m.Instructions
+	measure := func() { p.work, counted = append(p.work, m.Instructions-counted), m.Instructions }
 	var err error
 	if len(request.changed) > 0 {
-		playLoosely(m, request.Witness)
+		playLoosely(m, request.Witness, measure)
 	} else {
-		_, err = schedule.Play(m, request.Witness, nil)
+		_, err = schedule.Play(m, request.Witness, measure)
 	}
 	if err != nil {
 		return nil, cmp.Or[error](ctx.Err(), ScheduleError(err.Error()))
 	}
 	followed, ended := len(m.Steps), true
-	p := &plan{failure: chooseFailure(m, request.Sought), ending: Failed}
+	p.failure = chooseFailure(m, request.Sought)
 	if p.failure == None || m.Failures[p.failure].Step < followed-1 {
-		ended = schedule.Finish(m, followed+mostExtraEvents, nil)
+		ended = schedule.Finish(m, followed+mostExtraEvents, measure)
 		p.failure = chooseFailure(m, request.Sought)
 	}
 	events := len(m.Steps)
@@ -61,11 +64,12 @@ func rehearse(ctx context.Context, m *machine.Machine, request Request) (*plan, 
 	return p, cmp.Or(ctx.Err(), checkTaken(request.changed, p.witness.Inputs))
 }
 
-func playLoosely(m *machine.Machine, w witness.Witness) {
+func playLoosely(m *machine.Machine, w witness.Witness, after func()) {
 	schedule.Begin(m, w.Inputs)
 	for _, turn := range w.Schedule {
 		for events := turn[1]; events > 0 && turn[0] < len(m.Threads) && m.Enabled(m.Threads[turn[0]]); events-- {
 			m.Step(m.Threads[turn[0]])
+			after()
 		}
 	}
 }

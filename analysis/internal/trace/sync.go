@@ -111,7 +111,7 @@ func (w *watcher) logged(a *machine.Access) {
 		w.act("end the life of", w.object(o))
 		w.bury(o)
 	case a.Role == machine.Prepares && a.Offset == w.syncPart(o, a.Offset).start():
-		w.act("initialize or destroy", w.lvalue(o, w.syncPart(o, a.Offset).path))
+		w.act(w.preparation(), w.lvalue(o, w.syncPart(o, a.Offset).path))
 	case a.Role == machine.Locks || a.Role == machine.Unlocks:
 		lock, state := w.memory.cell(o, w.syncPart(o, a.Offset)), unlocked
 		if a.Role == machine.Locks {
@@ -122,10 +122,17 @@ func (w *watcher) logged(a *machine.Access) {
 	}
 }
 
+// preparation tells the initializing of a sync object from its destruction, which the log does not.
+func (w *watcher) preparation() string {
+	if strings.HasSuffix(w.running.callee, "_destroy") {
+		return "destroy"
+	}
+	return "initialize"
+}
+
 func (w *watcher) changeLock(change lockChange) {
 	change.thread = w.running.thread.Number
-	d := w.acting()
-	d.locks = append(d.locks, change)
+	w.acting().changeLock(change)
 }
 
 // bury marks the known cells of an object that is freed.

@@ -17,6 +17,7 @@ type watcher struct {
 
 	running    *follower
 	mostDrafts int // for one event
+	hurry      hurry
 	// failure is the index of the machine's failure to mark. If final is set, nothing after it is watched.
 	failure     int
 	final, done bool
@@ -33,7 +34,8 @@ type follower struct {
 	drafts []*draft
 	open   *draft // the last of them, while more can be added to it
 
-	instructions int // of the user's that it has begun
+	instructions int    // of the user's that it has begun
+	callee       string // of the last direct call among them
 }
 
 type stackEntry struct {
@@ -60,6 +62,9 @@ func (w *watcher) instruction(t *machine.Thread) {
 	f, frames := w.running, t.Frames()
 	top := &frames[len(frames)-1]
 	w.catchUp()
+	if w.hurries(t) {
+		return
+	}
 	entered := f.mirror(frames)
 	if top.Function.Library {
 		return
@@ -79,7 +84,11 @@ func (w *watcher) instruction(t *machine.Thread) {
 	if entered {
 		w.parameters(top)
 	}
-	switch in := &top.Function.Code[top.PC]; {
+	in := &top.Function.Code[top.PC]
+	if in.Op == ir.Call && top.Function.Calls[in.Imm].Callee != ir.Indirect {
+		f.callee = w.m.Program.Functions[top.Function.Calls[in.Imm].Callee].Name
+	}
+	switch {
 	case in.Op == ir.Loop && f.open != nil && f.open.visible():
 		f.open = nil // each lap of a loop on one line is a step
 	case isStatement(in):
@@ -193,7 +202,7 @@ func (w *watcher) assigned(frame *machine.Frame, register ir.Operand, site ir.Si
 		if c.locals == nil {
 			c.locals = map[int]*cell{}
 		}
-		c.locals[index] = &cell{Cell{Name: local.Name, Type: w.m.Program.Types[local.Type].Name, Scope: Local}, c, None, ""}
+		c.locals[index] = &cell{Cell: Cell{Name: local.Name, Type: w.m.Program.Types[local.Type].Name, Scope: Local}, frame: c, index: None}
 	}
 	if site == 0 && (w.running.open == nil || w.running.open.frame != c) {
 		site = local.Site

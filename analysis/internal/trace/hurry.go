@@ -1,0 +1,52 @@
+package trace
+
+import "heddle/analysis/internal/machine"
+
+// watchedInstructions is how much of the work after one event is watched, at its start and at its end.
+// Watching costs ten times as much as running, and the middle of so much work would not be shown.
+const watchedInstructions = 100_000
+
+// hurry is the stretch of an event's instructions that goes unwatched.
+type hurry struct {
+	from, to int64 // in the machine's count
+	draft    *draft
+}
+
+// hurries reports whether the current instruction goes unwatched.
+func (w *watcher) hurries(t *machine.Thread) bool {
+	h, now := &w.hurry, w.m.Instructions
+	switch {
+	case now < h.from:
+	case now < h.to:
+		if h.draft == nil {
+			h.draft = w.current()
+			h.draft.cut = true
+		}
+	case h.draft != nil:
+		w.refresh(t, h.draft)
+		h.draft, w.running.open = nil, nil
+	}
+	return h.draft != nil
+}
+
+// refresh gives a draft the present value of every variable that the trace knows.
+func (w *watcher) refresh(t *machine.Thread, d *draft) {
+	f, frames := w.running, t.Frames()
+	f.mirror(frames)
+	for depth := range frames {
+		if frame := &frames[depth]; !frame.Function.Library {
+			for index, local := range frame.Function.Locals {
+				if c := f.stack[depth].call.locals[index]; c != nil {
+					d.change(c, w.register(t.Registers(frame)[local.Register], local.Type))
+				}
+			}
+		}
+	}
+	for _, c := range w.memory.known {
+		if lifeOf(c.object) == c.life && c.object.State == machine.Live && !c.isSync {
+			if value := w.stored(c.object, c.part); value != c.latest() {
+				d.change(c.cell, value)
+			}
+		}
+	}
+}
