@@ -95,7 +95,6 @@ func TestExplorerShowsTheFailingInterleaving(t *testing.T) {
 	b.waitForText(".state-stack .cell", "seen 7")
 	b.waitForText(".state-shared .cell", "box made#1")
 	b.waitForText(`.source-position[data-line="9"]`, "1")
-	b.screenshot("explorer")
 
 	b.clickText(".step .statement", "int seen")
 	b.waitFor(".arrow.selected")
@@ -233,6 +232,16 @@ func TestExportedFileNeedsNoServerAndMarkupStaysText(t *testing.T) {
 	b.press("c")
 	b.waitForText(".schedule-title", "Nearest passing schedule")
 	b.waitUntil(`location.search.includes("compare") && document.fonts.check("1em Inter") && !performance.getEntriesByType("resource").length`)
+}
+
+// The picture that this takes is docs/explorer.png.
+func TestExplanationLeadsToItsStep(t *testing.T) {
+	b := exploringExample(t, "lost-update")
+	b.resize(1440, 1100)
+	b.waitForText(".why", "read balance as 100")
+	b.clickText(".why button", "Go there")
+	b.wantSelected("read balance = 100 the difference")
+	b.screenshot("explorer")
 }
 
 func TestExplorerDrawsADeadlocksCycle(t *testing.T) {

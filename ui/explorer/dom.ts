@@ -17,12 +17,29 @@ export function fill(element: Element, ...children: Child[]): void {
   element.replaceChildren(...flatten(children));
 }
 
+/**
+ * Is fill, but keeps the nodes that are already right, which spares the browser from laying them out
+ * again. So the new nodes must have no listeners of their own.
+ */
+export function update(element: Element, ...children: Child[]): void {
+  const wanted = flatten(children).map((child) => (typeof child === "string" ? new Text(child) : child));
+  const present = [...element.childNodes];
+  wanted.forEach((node, index) => {
+    const old = present[index];
+    if (!old) element.append(node);
+    else if (old.isEqualNode(node)) return;
+    else if (old instanceof Element && old.cloneNode().isEqualNode(node.cloneNode())) update(old, [...node.childNodes]);
+    else old.replaceWith(node);
+  });
+  for (const surplus of present.slice(wanted.length)) surplus.remove();
+}
+
 function configure<E extends Element>(element: E, attributes: Attributes, children: Child[]): E {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
     else if (value !== undefined && value !== false) element.setAttribute(name, value === true ? "" : String(value));
   }
-  fill(element, children);
+  element.append(...flatten(children));
   return element;
 }
 

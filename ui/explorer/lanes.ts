@@ -3,7 +3,7 @@ import { drawArrows } from "./arrows";
 import { drawRow, type Scene, type Tag } from "./cards";
 import { Columns } from "./columns";
 import type { Cursor } from "./cursor";
-import { fill, h, icon, place, svg } from "./dom";
+import { h, icon, place, svg, update } from "./dom";
 import { drawEnding } from "./ending";
 import { threadBadge, threadLabel } from "./labels";
 import { drawBlockedSpans, drawThreads, Viewport } from "./marks";
@@ -23,11 +23,12 @@ export class Lanes {
   private readonly cards = h("div");
   private drawn = new Map<Row, HTMLElement>();
   private layout?: { scene: Scene; rows: Rows; foldings: number };
+  private drawnAt = 0;
   private divergence?: number;
 
   constructor(readonly cursor: Cursor, private readonly tags: Map<number, Tag>, label: string) {
     this.canvas.append(this.spans, this.marks, this.cards);
-    this.scroller = h("div", { class: "lane-scroller", tabindex: 0, role: "group", "aria-label": label, onscroll: () => this.draw() },
+    this.scroller = h("div", { class: "lane-scroller", tabindex: 0, role: "group", "aria-label": label, onscroll: () => this.scroller.scrollTop !== this.drawnAt && this.draw() },
       this.canvas, drawEnding(cursor));
     this.element = h("div", { class: "lanes" }, this.heads, this.scroller);
     this.cards.addEventListener("click", (event) => this.click(event));
@@ -60,8 +61,8 @@ export class Lanes {
     else if (y < -clearance || y > clientHeight + clearance) this.scroller.scrollTop += y - clientHeight / 2;
     else if (y < clearance) this.scroller.scrollTop += y - clearance;
     else if (y > clientHeight - clearance) this.scroller.scrollTop += y - clientHeight + clearance;
-    this.drawHeads();
     this.draw();
+    this.drawHeads();
   }
 
   private layOut(width: number) {
@@ -88,7 +89,7 @@ export class Lanes {
       return place(h("div", { class: "lane-head" }, threadLabel(execution, thread), held), { left, width: columns.pitch - 8 });
     });
     const current = execution.step(step).thread;
-    fill(this.heads, heads, columns.rails && place(h("div", { class: "lane-head" }, threadLabel(execution, current)), { left: columns.stepLeft(0) + 8 }));
+    update(this.heads, heads, columns.rails && place(h("div", { class: "lane-head" }, threadLabel(execution, current)), { left: columns.stepLeft(0) + 8 }));
   }
 
   private draw(): void {
@@ -107,12 +108,12 @@ export class Lanes {
       else this.cards.insertBefore(element, next);
       element.ariaCurrent = row === selected ? "step" : null;
     }
-    this.drawn = drawn;
+    [this.drawn, this.drawnAt] = [drawn, scrollTop];
 
     const height = viewport.bottom - viewport.top;
     this.marks.setAttribute("viewBox", `0 ${viewport.top} ${scene.columns.width} ${height}`);
     Object.assign(this.marks.style, { top: `${viewport.top}px`, height: `${height}px` });
-    fill(this.marks, drawThreads(scene, viewport), drawArrows(scene, viewport, this.cursor.step));
-    fill(this.spans, drawBlockedSpans(scene, viewport));
+    update(this.marks, drawThreads(scene, viewport), drawArrows(scene, viewport, this.cursor.step));
+    update(this.spans, drawBlockedSpans(scene, viewport));
   }
 }

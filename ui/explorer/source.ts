@@ -1,6 +1,6 @@
 // The source, with every thread's position.
 import type { Cursor } from "./cursor";
-import { fill, h } from "./dom";
+import { fill, h, update } from "./dom";
 import type { Execution } from "./execution";
 import { drawTokens } from "./highlight";
 import { threadBadge, threadClass } from "./labels";
@@ -74,7 +74,7 @@ export class SourcePanel {
       const standing = execution.standing(thread, step);
       if (thread !== current.thread && "site" in standing) add(thread, standing.site);
     });
-    fill(this.positions, [...threadsAt].map(([line, threads]) => {
+    update(this.positions, [...threadsAt].map(([line, threads]) => {
       const shown = threads.length > mostBadges ? threads.slice(0, mostBadges - 1) : threads;
       const position = h("div", { class: `source-position ${threadClass(threads[0]!)}`, "data-line": line, "aria-current": threads[0] === current.thread && "step" },
         h("span", { title: threads.map((thread) => execution.threadName(thread)).join(", ") },

@@ -1,6 +1,6 @@
 // The state after the selected step: variables, a thread's call stack, the threads, and the output.
 import type { Cursor } from "./cursor";
-import { type Child, classes, fill, h, icon } from "./dom";
+import { type Child, classes, h, icon, update } from "./dom";
 import type { Standing, Value } from "./execution";
 import { none } from "./format";
 import { threadLabel } from "./labels";
@@ -11,29 +11,45 @@ const most = { cells: 40, frames: 12, threads: 40, prints: 100 };
 export class StatePanel {
   readonly element = h("section", { class: "state", tabindex: 0, "aria-label": "State after this step" });
   /** The groups of cells that the user asked to see in full. */
-  private readonly expanded = new Set<string | number>();
+  private readonly expanded = new Set<string>();
+  private shown?: { cursor: Cursor; thread: number };
+
+  constructor() {
+    this.element.addEventListener("click", (event) => this.click(event));
+  }
 
   /** Shows the stack of the selected step's thread, unless another is named. */
   show(cursor: Cursor, thread = cursor.execution.step(cursor.step).thread): void {
     const hadFocus = this.element.contains(document.activeElement);
-    fill(this.element,
+    this.shown = { cursor, thread };
+    update(this.element,
       h("div", {},
         section("Inputs", inputs(cursor)),
-        section("Shared", this.cells(cursor, "global", thread)),
-        section("Heap", this.cells(cursor, "heap", thread))),
+        section("Shared", this.cells(cursor, "global")),
+        section("Heap", this.cells(cursor, "heap"))),
       h("div", {},
         section(["Stack of ", threadLabel(cursor.execution, thread)], this.stack(cursor, thread), "stack"),
         section("Output", output(cursor)),
         section("Threads", this.threads(cursor, thread))));
-    if (hadFocus) this.element.focus({ preventScroll: true });
+    if (hadFocus && !this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
   }
 
-  private cells(cursor: Cursor, group: number | "global" | "heap", thread: number): Child {
+  private click({ target }: Event): void {
+    const asked = target instanceof Element && target.closest<HTMLElement>("button:enabled")?.dataset;
+    if (!asked || !this.shown) return;
+    const { cursor, thread } = this.shown;
+    if (asked.expand) this.expanded.add(asked.expand);
+    if (asked.step) cursor.reveal(Number(asked.step));
+    else this.show(cursor, Number(asked.thread ?? thread));
+  }
+
+  private cells(cursor: Cursor, group: number | "global" | "heap"): Child {
     const { execution, step } = cursor;
     const all = execution.cells.get(group) ?? [];
     const { accesses = [], changes = [] } = execution.step(step);
     const touched = new Set([...accesses, ...changes].slice(0, most.cells).map(({ cell }) => cell));
-    const limit = this.expanded.has(group) ? 50 * most.cells : most.cells;
+    const expanded = this.expanded.has(String(group));
+    const limit = expanded ? 50 * most.cells : most.cells;
     const rows = [];
     let hidden = false;
     for (const cell of all) {
@@ -43,11 +59,7 @@ export class StatePanel {
       if (value && wanted) rows.push(cellRow(cursor, cell, value, touched.has(cell)));
       else if (value) hidden = true;
     }
-    const expand = () => {
-      this.expanded.add(group);
-      this.show(cursor, thread);
-    };
-    if (hidden && !this.expanded.has(group)) rows.push(h("button", { class: "state-row muted", type: "button", onclick: expand }, "Show more"));
+    if (hidden && !expanded) rows.push(h("button", { class: "state-row muted", type: "button", "data-expand": group }, "Show more"));
     return rows.length > 0 && rows;
   }
 
@@ -62,7 +74,7 @@ export class StatePanel {
       const { function: name, parent, call } = execution.trace.frames[frame]!;
       frames.push([
         h("p", { class: "state-row frame" }, h("code", {}, `${name}()`), h("span", { class: "muted" }, execution.place(site))),
-        h("div", { class: "locals" }, this.cells(cursor, frame, thread)),
+        h("div", { class: "locals" }, this.cells(cursor, frame)),
       ]);
       [frame, site] = [parent, call];
     }
@@ -75,7 +87,7 @@ export class StatePanel {
     const rows = born.slice(0, most.threads).map((thread) => {
       const standing = execution.standing(thread, step);
       const locks = execution.locksHeld(thread, step).map(({ lock }) => lock).join(", ");
-      return h("button", { class: `state-row thread ${standing.state}`, type: "button", "aria-pressed": String(thread === shown), title: "Show its stack", onclick: () => this.show(cursor, thread) },
+      return h("button", { class: `state-row thread ${standing.state}`, type: "button", "aria-pressed": String(thread === shown), title: "Show its stack", "data-thread": thread },
         threadLabel(execution, thread),
         locks && h("span", { class: "lane-locks", title: `Holds ${locks}` }, icon("lock"), h("code", {}, locks)),
         h("span", { class: "thread-state" }, describe(cursor, standing)));
@@ -97,14 +109,14 @@ function cellRow(cursor: Cursor, cell: number, { text, before, step }: Value, to
   const { name, type } = cursor.execution.trace.cells[cell]!;
   const changed = step === cursor.step;
   const origin = step === none ? "its initial value" : `set at step ${step + 1}. Click to go there`;
-  return h("button", { class: classes("state-row cell", touched && "touched", changed && "changed"), type: "button", disabled: step === none, title: `${type ?? ""} ${name} = ${text}, ${origin}`.trim(), onclick: () => cursor.reveal(step) },
+  return h("button", { class: classes("state-row cell", touched && "touched", changed && "changed"), type: "button", disabled: step === none, title: `${type ?? ""} ${name} = ${text}, ${origin}`.trim(), "data-step": step },
     h("code", { class: "cell-name" }, name), " ",
     h("code", { class: "cell-value" }, changed && [before !== undefined && before !== text && h("del", {}, before), " → "], text));
 }
 
 function inputs(cursor: Cursor): Child {
   const rows = cursor.execution.trace.inputs?.filter(({ kind }) => kind === "input").slice(0, most.cells).map(({ name, text, step }) =>
-    h("button", { class: "state-row cell", type: "button", title: `Taken at step ${step + 1}. Click to go there`, onclick: () => cursor.reveal(step) },
+    h("button", { class: "state-row cell", type: "button", title: `Taken at step ${step + 1}. Click to go there`, "data-step": step },
       h("code", { class: "cell-name" }, name ?? "input"), " ", h("code", { class: "cell-value" }, text)));
   return !!rows?.length && rows;
 }
