@@ -237,7 +237,7 @@ func TestExportedFileNeedsNoServerAndMarkupStaysText(t *testing.T) {
 // The picture that this takes is docs/explorer.png.
 func TestExplanationLeadsToItsStep(t *testing.T) {
 	b := exploringExample(t, "lost-update")
-	b.resize(1440, 1100)
+	b.resize(1440, 1140)
 	b.waitForText(".why", "read balance as 100")
 	b.clickText(".why button", "Go there")
 	b.wantSelected("read balance = 100 the difference")
