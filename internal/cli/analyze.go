@@ -91,6 +91,7 @@ func addAnalysisFlags(command *cobra.Command, options *analysis.Options) {
 	flags.Uint64Var(&options.Seed, "seed", 0, "seed the random choices with `N`")
 	flags.StringSliceVar(&options.Without, "without", nil, "turn off this `LIST` of "+strings.Join(analysis.Reductions, ", "))
 	addSurroundingsFlags(command, &options.Surroundings)
+	addSelectiveFlags(command, &options.Selective)
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"c", "i"}, cobra.ShellCompDirectiveFilterFileExt)
 }
 
