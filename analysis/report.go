@@ -35,6 +35,7 @@ type Report struct {
 	Verdict       Verdict   `json:"verdict"`
 	Stopped       Stop      `json:"stopped"`
 	Reason        string    `json:"reason,omitempty"`
+	Exhaustive    bool      `json:"exhaustive"` // nothing was skipped, even if there are findings
 	Assumptions   []string  `json:"assumptions"`
 	Warnings      []string  `json:"warnings,omitempty"`
 	Findings      []Finding `json:"findings"`

@@ -27,6 +27,7 @@ func (r *results) report(outcome engine.Outcome, cause error) *Report {
 		report.Points = append(report.Points, Point{r.location(p.Site), p.Variable, p.Relevance, p.InSync, p.Partition})
 	}
 	proved := outcome.Exhaustive && len(notices.Gaps) == 0
+	report.Exhaustive = proved
 	report.Stopped, report.Reason = r.whyStopped(outcome, cause, notices.Gaps)
 	switch {
 	case len(report.Findings) > 0:
