@@ -67,7 +67,7 @@ func wantBug(t *testing.T, run store.Run) {
 // holdAnalyses delays each analysis until it is cancelled, and tells when one has begun.
 func holdAnalyses(r *Runner) (begun <-chan struct{}) {
 	signal := make(chan struct{}, 1)
-	r.analyse = func(_ *analysis.Program, ctx context.Context, _ analysis.Options) (*analysis.Report, error) {
+	r.config.Analyzer = func(_ *analysis.Program, ctx context.Context, _ analysis.Options) (*analysis.Report, error) {
 		signal <- struct{}{}
 		<-ctx.Done()
 		return &analysis.Report{Verdict: analysis.Unknown, Stopped: analysis.StoppedCancelled}, nil
@@ -90,8 +90,8 @@ func TestFindingsHaveTheirTracesWhenARunEnds(t *testing.T) {
 func TestPanicFailsOneRunAlone(t *testing.T) {
 	db := openStore(t)
 	r := newRunner(t, db)
-	r.analyse = func(*analysis.Program, context.Context, analysis.Options) (*analysis.Report, error) {
-		r.analyse = (*analysis.Program).Pairs
+	r.config.Analyzer = func(*analysis.Program, context.Context, analysis.Options) (*analysis.Report, error) {
+		r.config.Analyzer = (*analysis.Program).Pairs
 		panic("index out of range")
 	}
 	first, second := must(r.Submit(t.Context(), submission(failing))), must(r.Submit(t.Context(), submission(failing)))
