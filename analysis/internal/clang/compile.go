@@ -144,7 +144,12 @@ func (b *build) arguments(u *unit, dependencies string) []string {
 func (b *build) systemDirs() []string { return append([]string{providedDir}, b.system.headers...) }
 
 func (b *build) compile(ctx context.Context, u *unit, dependencies string) error {
-	text, err := b.run(ctx, u.file.Name, b.arguments(u, dependencies))
+	args := b.arguments(u, dependencies)
+	text, err := b.run(ctx, u.file.Name, args)
+	if err != nil && strings.Contains(err.Error(), "parameter of 'main'") {
+		// Old code declares main in ways that gcc only warns of. Clang lets them pass in a freestanding program.
+		text, err = b.run(ctx, u.file.Name, append(args, "-ffreestanding", "-U__STDC_HOSTED__", "-D__STDC_HOSTED__"))
+	}
 	if rejected := (*CompileError)(nil); errors.As(err, &rejected) && len(rejected.Diagnostics) > 0 {
 		u.failure = err
 	} else if err != nil {

@@ -73,6 +73,7 @@ type Global struct {
 	ReadOnly    bool
 	ThreadLocal bool
 	Undefined   bool // declared, and defined nowhere
+	Integer     bool // of up to 8 bytes
 	Library     bool
 }
 
@@ -136,7 +137,7 @@ type Argument struct {
 	// ByValue is the size of the aggregate that Value points to, if it is passed by copy. A callee
 	// copies its named parameters itself, so the machine needs this for variadic ones alone.
 	ByValue    int32
-	Align      int32  // of that aggregate
+	Align      int32  // of that aggregate, or of a number that starts here and takes two registers
 	Expression string // for a pointer, what it points to, such as "q->lock"; may be empty
 }
 

@@ -142,7 +142,10 @@ func (r *runtime) format(c *machine.Call, arg int, listed, observed bool) text {
 		f.args = r.listedArguments(c, c.Pointer(arg+1), directives)
 	} else {
 		for i := arg + 1; i < len(c.Site().Args); i++ {
-			f.args = append(f.args, c.Arg(i))
+			if f.args = append(f.args, c.Arg(i)); c.Width(i+1) == 16 { // only a long double has so narrow a part
+				i++
+				f.args[len(f.args)-1] = printable(c, c.Arg(i-1), c.Arg(i), f.concretize)
+			}
 		}
 	}
 	for _, d := range directives {
@@ -158,6 +161,11 @@ func (r *runtime) format(c *machine.Call, arg int, listed, observed bool) text {
 	return f.out
 }
 
+// printable turns a long double into a double.
+func printable(c *machine.Call, digits, top machine.Value, concretize func(machine.Value) uint64) machine.Value {
+	return machine.FromFloat(asDouble(c, longDouble{concretize(digits), uint16(concretize(top))}), 64)
+}
+
 // listedArguments reads a va_list, in which the machine has put everything on the stack.
 func (r *runtime) listedArguments(c *machine.Call, list machine.Value, directives []directive) (args []machine.Value) {
 	m, word := c.Machine(), r.pointerSize()
@@ -167,13 +175,21 @@ func (r *runtime) listedArguments(c *machine.Call, list machine.Value, directive
 		if d.verb != 'n' {
 			sizes[d.valueArg] = max(word, d.size(word))
 		}
+		if d.isFloat() && d.length == "L" {
+			sizes[d.valueArg] = 8 + word
+		}
 	}
 	if word == 8 {
 		c.Claim(list)
 		list = c.Load(m.Offset(list, 8), word)
 	}
 	for size := sizes[1]; size != 0; size = sizes[len(args)+1] {
-		args = append(args, c.Load(list, size))
+		if size == 16 {
+			list = m.Offset(list, int64(m.Pin(list)&8))
+		}
+		if args = append(args, c.Load(list, min(size, 8))); size > 8 {
+			args[len(args)-1] = printable(c, args[len(args)-1], c.Load(m.Offset(list, 8), 2), m.Pin)
+		}
 		list = m.Offset(list, int64(size))
 	}
 	return args

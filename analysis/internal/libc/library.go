@@ -50,7 +50,7 @@ var families = map[string][]model{
 	"Printing":                printModels,
 	"Numbers from text":       numberModels,
 	"Inputs and verification": slices.Concat(inputModels, supportModels, surroundingsModels),
-	"Mathematics":             mathModels,
+	"Mathematics":             slices.Concat(mathModels, longDoubleModels),
 	"Characters":              characterModels,
 	"Jumps":                   jumpModels,
 }
@@ -87,6 +87,7 @@ type runtime struct {
 	hooks    map[string]ir.FuncID // those of hookNames that are linked
 	// redirects is set for a program that can send its standard output somewhere else.
 	redirects bool
+	unknowns  []int // the globals that nothing defines, and that are inputs
 }
 
 // Link returns the program with its start-up code, and the meaning of its undefined names.
@@ -102,6 +103,7 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 		return f.Name == "reach_error" || f.Name == "assume_abort_if_not"
 	})
 	r.ConcreteRand = r.ConcreteRand || fixesSeed(program)
+	r.defineUnknownVariables()
 	r.hooks = map[string]ir.FuncID{}
 	for id := range program.Functions {
 		if name := program.Functions[id].Name; slices.Contains(hookNames, name) {

@@ -39,7 +39,7 @@ var mathModels = slices.Concat(
 
 var notANumber = math.Float64frombits(0x7ff8 << 48)
 
-// floats is a call of a function on doubles, or of its twin on floats.
+// floats is a call of a function on doubles, or of its twin on floats or on long doubles.
 type floats struct {
 	*machine.Call
 	width uint8
@@ -49,6 +49,7 @@ func floating(name string, run func(floats)) []model {
 	return []model{
 		{name, func(_ *runtime, c *machine.Call) { run(floats{c, 64}) }, scheduled},
 		{name + "f", func(_ *runtime, c *machine.Call) { run(floats{c, 32}) }, scheduled},
+		{name + "l", func(_ *runtime, c *machine.Call) { run(floats{c, 80}) }, scheduled},
 	}
 }
 
@@ -64,7 +65,15 @@ func toInteger(name string, round func(float64) float64) []model {
 	return floating(name, func(f floats) { f.ReturnInt(int64(round(f.arg(0)))) })
 }
 
-func (f floats) arg(i int) float64 { return machine.Float(f.Uint(i), f.Width(i)) }
+// after returns the index of the argument that follows some floats.
+func (f floats) after(count int) int { return count * (1 + int(f.width/80)) }
+
+func (f floats) arg(i int) float64 {
+	if f.width == 80 {
+		return asDouble(f.Call, longArg(f.Call, f.after(i)))
+	}
+	return machine.Float(f.Uint(i), f.Width(i))
+}
 
 func isFinite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
 
@@ -77,7 +86,9 @@ func (f floats) result(y float64, args ...float64) {
 	case math.IsInf(y, 0) && !slices.ContainsFunc(args, func(x float64) bool { return !isFinite(x) }):
 		setErrno(f.Call, errRange)
 	}
-	f.Return(rounded)
+	if f.Return(rounded); f.width == 80 {
+		widened(y).returnFrom(f.Call)
+	}
 }
 
 func (f floats) returnBool(holds bool) {
@@ -86,16 +97,23 @@ func (f floats) returnBool(holds bool) {
 	}
 }
 
-func (f floats) store(arg int, size uint32, v machine.Value) {
-	f.Claim(f.Pointer(arg))
-	f.Store(f.Pointer(arg), size, v)
+// store writes through one of the pointers that follow the first argument.
+func (f floats) store(pointer, offset int, size uint32, bits uint64) {
+	at := element(f.Call, f.after(1)+pointer, offset)
+	f.Claim(at)
+	f.Store(at, size, machine.Number(bits))
 }
 
-func (f floats) storeFloat(arg int, x float64) {
-	f.store(arg, uint32(f.width/8), machine.FromFloat(x, f.width))
+func (f floats) storeFloat(pointer int, x float64) {
+	if f.width == 80 {
+		f.store(pointer, 0, 8, widened(x).digits)
+		f.store(pointer, 8, 2, uint64(widened(x).top))
+	} else {
+		f.store(pointer, 0, uint32(f.width/8), machine.FromFloat(x, f.width).Bits)
+	}
 }
 
-func (f floats) scale() { f.result(math.Ldexp(f.arg(0), int(f.Int(1))), f.arg(0)) }
+func (f floats) scale() { f.result(math.Ldexp(f.arg(0), int(f.Int(f.after(1)))), f.arg(0)) }
 
 func (f floats) next() {
 	next := math.Nextafter(f.arg(0), f.arg(1))
@@ -107,7 +125,7 @@ func (f floats) next() {
 
 func (f floats) splitExponent() {
 	fraction, exponent := math.Frexp(f.arg(0))
-	f.store(1, 4, machine.Number(uint64(exponent)))
+	f.store(0, 0, 4, uint64(exponent))
 	f.result(fraction, f.arg(0))
 }
 
@@ -116,13 +134,14 @@ func (f floats) splitFraction() {
 	if math.IsInf(whole, 0) {
 		fraction = math.Copysign(0, whole)
 	}
-	f.storeFloat(1, whole)
+	f.storeFloat(0, whole)
 	f.result(fraction, f.arg(0))
 }
 
 func (f floats) sineAndCosine() {
-	f.storeFloat(1, math.Sin(f.arg(0)))
-	f.storeFloat(2, math.Cos(f.arg(0)))
+	f.Claim(f.Pointer(f.after(1) + 1))
+	f.storeFloat(0, math.Sin(f.arg(0)))
+	f.storeFloat(1, math.Cos(f.arg(0)))
 }
 
 // log10 is exact at the powers of ten, as programs that count digits with it need.

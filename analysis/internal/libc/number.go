@@ -3,6 +3,7 @@ package libc
 import (
 	"errors"
 	"math"
+	"math/big"
 	"math/bits"
 	"regexp"
 	"strconv"
@@ -22,11 +23,12 @@ var numberModels = []model{
 	{"atof", func(r *runtime, c *machine.Call) { r.finishNumber(c, machine.Value{}, parseFloat(c, 64)) }, scheduled},
 	{"strtod", func(r *runtime, c *machine.Call) { r.finishNumber(c, c.Pointer(1), parseFloat(c, 64)) }, scheduled | keepsArgs},
 	{"strtof", func(r *runtime, c *machine.Call) { r.finishNumber(c, c.Pointer(1), parseFloat(c, 32)) }, scheduled | keepsArgs},
+	{"strtold", func(r *runtime, c *machine.Call) { r.finishNumber(c, c.Pointer(1), parseFloat(c, 80)) }, scheduled | keepsArgs},
 }
 
 // parsed is a number at the start of the first argument.
 type parsed struct {
-	value      machine.Value
+	value, top machine.Value // top is the rest of a long double
 	length     int
 	outOfRange bool
 }
@@ -39,7 +41,7 @@ func (r *runtime) finishNumber(c *machine.Call, end machine.Value, n parsed) {
 	if n.outOfRange {
 		setErrno(c, errRange)
 	}
-	c.Return(n.value)
+	c.ReturnPair(n.value, n.top)
 }
 
 func (r *runtime) decimal(c *machine.Call, width uint8) {
@@ -170,6 +172,13 @@ func parseFloat(c *machine.Call, width int) parsed {
 	if numeral[0] == '-' {
 		x = math.Copysign(x, -1)
 	}
-	n.value = machine.FromFloat(x, uint8(width))
+	if n.value = machine.FromFloat(x, uint8(width)); width == 80 {
+		long := widened(x)
+		if precise, _, err := big.ParseFloat(numeral, 0, 64, big.ToNearestEven); err == nil {
+			long = rounded(precise)
+			n.outOfRange = long.isFinite() == precise.IsInf() || (long.top&longInfinite == 0 && precise.Sign() != 0)
+		}
+		n.value, n.top = machine.Number(long.digits), machine.Number(uint64(long.top))
+	}
 	return n
 }

@@ -19,7 +19,9 @@ func (r *runtime) start(c *machine.Call) {
 		r.exit(c, phase-len(constructors)-1)
 		return
 	}
-	c.SetPhase(phase + 1)
+	if c.SetPhase(phase + 1); phase == 0 {
+		r.fillUnknownVariables(c)
+	}
 	if phase < len(constructors) {
 		c.Invoke(machine.FunctionPointer(constructors[phase]))
 		return

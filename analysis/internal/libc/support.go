@@ -20,6 +20,18 @@ var supportModels = []model{
 	{"__heddle_print", func(_ *runtime, c *machine.Call) { show(c, loadBytes(c, c.Pointer(0), c.Uint(1))) }, scheduled},
 	{"__heddle_map", (*runtime).mapPages, scheduled},
 	{"__heddle_unmap", (*runtime).unmapPages, scheduled},
+
+	// The front end calls these for inline assembly.
+	{"__heddle_port", func(_ *runtime, c *machine.Call) {
+		c.Machine().Notices.Assume("an I/O port can give any value, and changes no memory")
+		if results := c.Site().Results; len(results) > 0 {
+			c.Return(c.Input("an I/O port", results[0].Width, false))
+		}
+	}, scheduled},
+	{"__heddle_cycles", func(_ *runtime, c *machine.Call) {
+		c.Machine().Notices.Assume("`rdtsc` can give any value")
+		c.Return(c.Input("rdtsc", 64, false))
+	}, scheduled},
 }
 
 func internalBlock(c *machine.Call, name string, size uint64) *machine.Object {

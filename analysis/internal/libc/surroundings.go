@@ -20,7 +20,8 @@ type Settings struct {
 	SymbolicStdin int
 	FailingMalloc bool
 	ConcreteRand  bool
-	// StubUnknown lets a function with no definition and no model return any value.
+	// StubUnknown lets a function with no definition and no model return any value, and a
+	// variable with no definition exist.
 	StubUnknown bool
 }
 
@@ -137,3 +138,29 @@ var stub = model{traits: scheduled, run: func(_ *runtime, c *machine.Call) {
 		c.Return(c.Input(c.Name()+"()", results[0].Width, results[0].Width > 1))
 	}
 }}
+
+// defineUnknownVariables gives memory to variables that are only declared. SV-COMP's conventions make
+// an input of one that is an integer.
+func (r *runtime) defineUnknownVariables() {
+	p := r.program
+	p.Globals = slices.Clone(p.Globals)
+	for id := range p.Globals {
+		g := &p.Globals[id]
+		if _, provided := standardStreams[g.Name]; g.Undefined && !g.ThreadLocal && !provided && (r.StubUnknown || (r.verifier && g.Integer)) {
+			g.Undefined, r.unknowns = false, append(r.unknowns, id)
+		}
+	}
+}
+
+func (r *runtime) fillUnknownVariables(c *machine.Call) {
+	m := c.Machine()
+	for _, id := range r.unknowns {
+		if g := &r.program.Globals[id]; g.Integer && !g.ReadOnly {
+			m.Notices.Assume("`" + g.Name + "` can start with any value")
+			c.Claim(m.Global(id).Pointer())
+			c.Store(m.Global(id).Pointer(), uint32(g.Size), c.Input(g.Name, uint8(8*g.Size), true))
+		} else {
+			m.Notices.Assume("`" + g.Name + "` starts as zeros")
+		}
+	}
+}

@@ -41,6 +41,8 @@ func (l *lowerer) arithmetic(in *instruction) []ir.Operand {
 		return l.selectValue(in)
 	case in.op == "bitcast" && in.typ.width == in.args[0].typ.width:
 		return l.operands(&in.args[0])
+	case in.typ.isLongDouble() || in.args[0].typ.isLongDouble():
+		return l.longDoubleArithmetic(in)
 	}
 	from := in.args[0].typ
 	requireArithmetic(from)

@@ -1,6 +1,8 @@
 package llvm
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -12,6 +14,7 @@ import (
 type asmOperand struct {
 	constraint string
 	address    *value // of one that is in memory
+	given      *value // of one that is in a register
 	value      ir.Operand
 	width      uint8
 }
@@ -24,6 +27,7 @@ type assembler struct {
 	outputs  []*asmOperand
 	locked   bool
 	zeroFlag ir.Operand
+	carry    ir.Operand
 }
 
 var (
@@ -31,12 +35,12 @@ var (
 	asmNoise     = regexp.MustCompile(`#.*|/\*.*?\*/|(?m:^\s*\d+:)|(?s:\.pushsection.*?\.popsection|\.section.*?\.previous)`)
 	asmReference = regexp.MustCompile(`^\$(?:(\d+)|\{(\d+):\w\})$`)
 	asmStackSlot = regexp.MustCompile(`^-?\w*\(%[er]sp\)$`)
-	asmMnemonic  = regexp.MustCompile(`^(xchg|xadd|cmpxchg|inc|dec|add|sub|and|or|xor)([bwlq]?)$`)
+	asmMnemonic  = regexp.MustCompile(`^(xchg|xadd|cmpxchg|inc|dec|add|sub|and|or|xor|mov|sbb|bt[src]?|in|out)([bwlq]?)$`)
 	suffixWidths = map[string]uint8{"b": 8, "w": 16, "l": 32, "q": 64}
 )
 
 func (l *lowerer) assembly(in *instruction) (results []ir.Operand) {
-	a := &assembler{lowerer: l, in: in, zeroFlag: ir.None}
+	a := &assembler{lowerer: l, in: in, zeroFlag: ir.None, carry: ir.None}
 	a.bindOperands()
 	text := strings.ToLower(asmNoise.ReplaceAllString(in.detail, ""))
 	for _, statement := range strings.FieldsFunc(text, func(r rune) bool { return r == ';' || r == '\n' }) {
@@ -50,8 +54,8 @@ func (l *lowerer) assembly(in *instruction) (results []ir.Operand) {
 		}
 	}
 	for _, output := range a.outputs {
-		if output.constraint == "{@ccz}" || output.constraint == "{@cce}" {
-			a.setFromFlag(output)
+		if condition, isFlag := strings.CutPrefix(output.constraint, "{@cc"); isFlag {
+			a.setFromFlag(output, strings.TrimSuffix(condition, "}"))
 		}
 		results = append(results, a.read(output))
 	}
@@ -83,7 +87,7 @@ func (a *assembler) bindOperands() {
 		case inMemory:
 			operand.address = &args[0]
 		default:
-			operand.value, operand.width = a.operand(&args[0]), uint8(args[0].typ.width)
+			operand.given, operand.value, operand.width = &args[0], a.operand(&args[0]), uint8(args[0].typ.width)
 		}
 		args = args[1:]
 	}
@@ -100,6 +104,11 @@ func (a *assembler) read(operand *asmOperand) ir.Operand {
 func (a *assembler) resolve(word string) *asmOperand {
 	if n, err := strconv.ParseInt(strings.TrimPrefix(word, "$$"), 0, 64); err == nil && word[0] == '$' {
 		return &asmOperand{value: a.number(uint64(n)), width: 64}
+	}
+	if inner, indirect := strings.CutPrefix(word, "("); indirect {
+		if register := a.resolve(strings.TrimSuffix(inner, ")")); register.given != nil && register.given.typ.kind == pointerKind {
+			return &asmOperand{address: register.given, value: ir.None}
+		}
 	}
 	match := asmReference.FindStringSubmatch(word)
 	if match == nil {
@@ -121,9 +130,17 @@ func (a *assembler) statement(mnemonic string, words []string) {
 	case mnemonic == "mfence" || mnemonic == "lfence" || mnemonic == "sfence",
 		a.locked && len(words) == 2 && (words[0] == "$$0" || words[0] == "$$0x0") && asmStackSlot.MatchString(words[1]):
 		a.emit(ir.Instr{Op: ir.Fence, Order: ir.Sequential})
-	case (mnemonic == "sete" || mnemonic == "setz") && len(words) == 1:
-		a.setFromFlag(a.resolve(words[0]))
-	case match == nil || !a.locked && match[1] != "xchg":
+	case mnemonic == "rdtsc":
+		a.readCounter()
+	case strings.HasPrefix(mnemonic, "set") && len(words) == 1:
+		a.setFromFlag(a.resolve(words[0]), mnemonic[3:])
+	case match == nil:
+		a.refuse()
+	case strings.HasPrefix(match[1], "bt") && len(words) == 2:
+		a.testBit(match[1], a.resolve(words[0]), a.resolve(words[1]))
+	case !a.locked && match[1] != "xchg" && len(words) == 2:
+		a.plain(match[1], suffixWidths[match[2]], a.resolve(words[0]), a.resolve(words[1]))
+	case !a.locked && match[1] != "xchg":
 		a.refuse()
 	case (match[1] == "inc" || match[1] == "dec") && len(words) == 1:
 		step := map[string]string{"inc": "$$1", "dec": "$$-1"}[match[1]]
@@ -135,15 +152,92 @@ func (a *assembler) statement(mnemonic string, words []string) {
 	}
 }
 
-func (a *assembler) setFromFlag(operand *asmOperand) {
-	switch {
-	case a.zeroFlag == ir.None:
+func (a *assembler) flag(condition string) ir.Operand {
+	name, negated := strings.CutPrefix(condition, "n")
+	flag, known := map[string]ir.Operand{"z": a.zeroFlag, "e": a.zeroFlag, "c": a.carry, "b": a.carry}[name]
+	if !known || flag == ir.None {
 		a.refuse()
-	case operand.address != nil:
-		flag := a.resize(ir.Resize, a.zeroFlag, 1, 8)
-		a.emit(ir.Instr{Op: ir.Store, Width: 8, Site: a.atomicSite(operand.address, 8)}, a.operand(operand.address), flag)
+	}
+	if negated {
+		return a.op(ir.Xor, 1, flag, a.number(1))
+	}
+	return flag
+}
+
+func (a *assembler) setFromFlag(operand *asmOperand, condition string) {
+	a.assign(operand, a.resize(ir.Resize, a.flag(condition), 1, 8), 8, ir.Plain)
+}
+
+func (a *assembler) assign(operand *asmOperand, v ir.Operand, width uint8, order ir.Ordering) {
+	if operand.address != nil {
+		a.emit(ir.Instr{Op: ir.Store, Width: width, Order: order, Site: a.atomicSite(operand.address, width)}, a.operand(operand.address), v)
+	} else {
+		operand.value, operand.given = a.resize(ir.Resize, v, width, operand.width), nil
+	}
+}
+
+func (a *assembler) loadFrom(address ir.Operand, named *value, width uint8) ir.Operand {
+	return a.compute(ir.Instr{Op: ir.Load, Width: width, Order: ir.Acquire, Site: a.atomicSite(named, width)}, address)
+}
+
+// plain lowers an instruction without a lock. On x86 a load acquires and a store releases.
+func (a *assembler) plain(name string, width uint8, source, target *asmOperand) {
+	switch width = cmp.Or(width, target.width, source.width); {
+	case width == 0:
+		a.refuse()
+	case name == "mov" && source.address != nil:
+		a.assign(target, a.loadFrom(a.operand(source.address), source.address, width), width, ir.Release)
+	case name == "mov":
+		a.assign(target, a.resize(ir.Resize, a.read(source), source.width, width), width, ir.Release)
+	case name == "sbb" && source == target:
+		a.assign(target, a.resize(ir.SExt, a.flag("c"), 1, width), width, ir.Plain)
+	case name == "in":
+		a.assign(target, a.callLibrary("__heddle_port", a.primitive(fmt.Sprint("i", width)))[0], width, ir.Plain)
+	case name == "out":
+		a.callWithoutArguments("__heddle_port")
 	default:
-		operand.value = a.resize(ir.Resize, a.zeroFlag, 1, operand.width)
+		a.refuse()
+	}
+}
+
+// testBit lowers bt, bts, btr and btc. A bit's number may lead past the operand, so it picks a byte.
+func (a *assembler) testBit(name string, number, memory *asmOperand) {
+	if memory.address == nil || a.locked == (name == "bt") {
+		a.refuse()
+	}
+	bit := a.resize(ir.SExt, a.read(number), number.width, 64)
+	index := ir.Instr{Op: ir.Index, Width: a.pointerWidth(), From: 64, Imm: 1}
+	address := a.compute(index, a.operand(memory.address), a.op64(ir.AShr, bit, a.number(3)))
+	mask := a.resize(ir.Resize, a.op64(ir.Shl, a.number(1), a.op64(ir.And, bit, a.number(7))), 64, 8)
+	update := func(op ir.UpdateOp, operand ir.Operand) ir.Operand {
+		return a.compute(ir.Instr{Op: ir.Update, Width: 8, Order: ir.Sequential, Imm: op, Site: a.atomicSite(memory.address, 8)}, address, operand)
+	}
+	var old ir.Operand
+	switch name {
+	case "bts":
+		old = update(ir.UpdateOr, mask)
+	case "btc":
+		old = update(ir.UpdateXor, mask)
+	case "btr":
+		old = update(ir.UpdateAnd, a.op(ir.Xor, 8, mask, a.number(0xff)))
+	default:
+		old = a.loadFrom(address, memory.address, 8)
+	}
+	a.carry = a.op(ir.Ne, 8, a.op(ir.And, 8, old, mask), a.number(0))
+}
+
+// readCounter lowers rdtsc, which fills edx and eax.
+func (a *assembler) readCounter() {
+	count := a.callLibrary("__heddle_cycles", a.primitive("i64"))[0]
+	for _, output := range a.outputs {
+		switch output.constraint {
+		case "{ax}":
+			a.assign(output, a.resize(ir.Resize, count, 64, 32), 32, ir.Plain)
+		case "{dx}":
+			a.assign(output, a.op64(ir.LShr, count, a.number(32)), 64, ir.Plain)
+		case "A":
+			a.assign(output, count, 64, ir.Plain)
+		}
 	}
 }
 
@@ -159,6 +253,9 @@ func (a *assembler) atomic(name string, width uint8, source, memory *asmOperand)
 		a.refuse()
 	}
 	operand := a.resize(ir.Resize, a.read(source), source.width, width)
+	if name != "xchg" {
+		a.carry = ir.None
+	}
 	switch name {
 	case "cmpxchg":
 		accumulator := a.accumulator()

@@ -34,6 +34,9 @@ func (l *lowerer) call(in *instruction, callee *value) []ir.Operand {
 			if arg.typ.kind == pointerKind {
 				lowered.Expression = shortened(l.pointee(arg, l.calleeName(callee), i), maxExpressionLength)
 			}
+			if j == 0 && arg.typ.width > 64 {
+				lowered.Align = int32(arg.typ.align)
+			}
 			for _, copied := range in.copies {
 				if copied.index == i {
 					lowered.ByValue, lowered.Align = int32(min(copied.size, math.MaxInt32)), int32(copied.align)
@@ -54,6 +57,10 @@ func (l *lowerer) call(in *instruction, callee *value) []ir.Operand {
 	return results
 }
 
-func (l *lowerer) callWithoutArguments(name string) {
-	l.call(&instruction{typ: l.primitive("void"), result: noLocal}, &value{typ: l.primitive("ptr"), constant: l.address(name)})
+// callLibrary adds a call that the source does not have.
+func (l *lowerer) callLibrary(name string, result *valueType, args ...value) []ir.Operand {
+	callee := value{typ: l.primitive("ptr"), constant: l.address(name)}
+	return l.call(&instruction{typ: result, result: noLocal, args: append([]value{callee}, args...)}, &callee)
 }
+
+func (l *lowerer) callWithoutArguments(name string) { l.callLibrary(name, l.primitive("void")) }

@@ -36,6 +36,8 @@ func libraryEquivalent(intrinsic string) string {
 		return function
 	case function != "" && strings.Contains(intrinsic, ".f32"):
 		return function + "f"
+	case function != "" && strings.Contains(intrinsic, ".f80"):
+		return function + "l"
 	}
 	return ""
 }
@@ -77,11 +79,17 @@ func (l *lowerer) intrinsic(in *instruction) []ir.Operand {
 		return one(l.op(ir.StackSave, l.pointerWidth()))
 	case "stackrestore":
 		l.emit(ir.Instr{Op: ir.StackRestore}, c.arg(0))
-	case "x86":
+	case "x86", "readcyclecounter":
+		if c.name != "x86" || strings.HasSuffix(in.detail, ".rdtsc") {
+			return l.callLibrary("__heddle_cycles", in.typ)
+		}
 		c.processorHint()
 	case "sadd", "uadd", "ssub", "usub", "smul", "umul":
 		return c.withOverflow()
 	default:
+		if len(in.args) > 1 && c.value(0).typ.isLongDouble() {
+			return c.onLongDouble()
+		}
 		return one(c.scalar())
 	}
 	return nil
@@ -161,6 +169,9 @@ func (c intrinsicCall) scalar() ir.Operand {
 			return c.floatClass(x, width, c.value(1).constant.Bits)
 		}
 		return c.number(0) // is.constant: the compiler has already answered for real constants
+	case "ptrmask": // as an offset, so that the pointer keeps its object
+		address := c.compute(ir.Instr{Op: ir.Resize, From: width, Width: width}, x)
+		return c.compute(ir.Instr{Op: ir.Index, Width: width, From: width, Imm: 1}, x, op(ir.Sub, op(ir.And, address, c.arg(1)), address))
 	case "fabs":
 		return op(ir.And, x, magnitude)
 	case "copysign":

@@ -38,7 +38,7 @@ const (
 	integerKind
 	pointerKind
 	floatKind      // float and double
-	otherFloatKind // long double and the like, which can be moved but not computed with
+	otherFloatKind // long double, and others that can be moved but not computed with
 	vectorKind
 	arrayKind
 	structKind

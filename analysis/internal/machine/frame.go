@@ -137,9 +137,9 @@ func (m *Machine) packVarargs(t *Thread, args []ir.Argument, from *operands) *Ob
 		length := bytesFor(arg.Width)
 		if arg.ByValue > 0 {
 			length = uint32(arg.ByValue)
-			if word == 8 && arg.Align > 8 {
-				size = roundUp(size, uint32(arg.Align))
-			}
+		}
+		if word == 8 && arg.Align > 8 {
+			size = roundUp(size, uint32(arg.Align))
 		}
 		offsets[i] = size
 		size += roundUp(length, word)

@@ -93,6 +93,9 @@ func (m *Machine) initializeGlobal(o *Object, global *ir.Global) {
 	}
 }
 
+// Global returns the object of a global that is not thread-local.
+func (m *Machine) Global(id int) *Object { return m.globals[id] }
+
 func (m *Machine) resolveConstant(constant ir.Constant) Value {
 	switch constant.Kind {
 	case ir.GlobalAddress:

@@ -15,7 +15,7 @@ type Call struct {
 	thread   *Thread
 	site     *ir.CallSite
 	function ir.FuncID
-	result   Value
+	results  [2]Value
 	// suspended is set once the Model has paused or invoked a function.
 	suspended, paused bool
 	// visible is set once the Model may touch shared memory.
@@ -36,8 +36,10 @@ func (m *Machine) runModel(t *Thread, f *Frame, site *ir.CallSite, id ir.FuncID)
 	}
 	m.granted = false
 	f = t.top()
-	if len(site.Results) > 0 && site.Results[0].Register != ir.None {
-		t.Registers(f)[site.Results[0].Register] = m.Resize(c.result, site.Results[0].Width)
+	for i, result := range site.Results[:min(len(site.Results), len(c.results))] {
+		if result.Register != ir.None {
+			t.Registers(f)[result.Register] = m.Resize(c.results[i], result.Width)
+		}
 	}
 	f.phase, f.held = 0, Value{}
 	f.PC++
@@ -120,10 +122,13 @@ func (c *Call) Show(v Value) uint64 {
 }
 
 // Return sets the result, which is 0 otherwise. It is cut or zero-extended to what the call expects.
-func (c *Call) Return(v Value) { c.result = v }
+func (c *Call) Return(v Value) { c.results[0] = v }
+
+// ReturnPair sets a result that takes two registers.
+func (c *Call) ReturnPair(low, high Value) { c.results = [2]Value{low, high} }
 
 // ReturnInt sets a signed result.
-func (c *Call) ReturnInt(n int64) { c.result = Number(uint64(n)) }
+func (c *Call) ReturnInt(n int64) { c.results[0] = Number(uint64(n)) }
 
 // Phase is 0 when a call begins.
 func (c *Call) Phase() int { return int(c.thread.top().phase) }

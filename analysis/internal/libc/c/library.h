@@ -33,6 +33,7 @@ long long strtoll(const char *, char **, int);
 unsigned long long strtoull(const char *, char **, int);
 double strtod(const char *, char **);
 float strtof(const char *, char **);
+long double strtold(const char *, char **);
 int fprintf(FILE *, const char *, ...), vfprintf(FILE *, const char *, va_list);
 int snprintf(char *, size_t, const char *, ...);
 _Noreturn void exit(int);

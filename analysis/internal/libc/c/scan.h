@@ -137,8 +137,8 @@ static bool scan_number(source from, struct scanner *s, int verb, int size, bool
   if (verb == 'a' || in_range(verb, 'e', 'g')) {
     if (!scan_float(from, s, &n)) return false;
     if (!target) return true;
-    if (size == LONG_DOUBLE) __heddle_unsupported("long double");
-    if (is_long) *(double *)target = strtod(n.text, NULL);
+    if (size == LONG_DOUBLE) *(long double *)target = strtold(n.text, NULL);
+    else if (is_long) *(double *)target = strtod(n.text, NULL);
     else *(float *)target = strtof(n.text, NULL);
     return true;
   }
