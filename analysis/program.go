@@ -38,7 +38,7 @@ func Compile(ctx context.Context, sources []Source, options Options) (*Program, 
 	if err := options.Validate(); err != nil {
 		return nil, err
 	}
-	compiler, err := clang.Find(options.Clang)
+	compiler, err := FindCompiler(options.Clang)
 	if err != nil {
 		return nil, err
 	}

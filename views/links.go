@@ -104,6 +104,10 @@ func (p place) at(section string) string {
 
 func (p place) href() string { return p.at("pairs") }
 
+func (p place) csv() string {
+	return apiPath(p.run) + "/pairs.csv?" + url.Values{queryParameter: {p.query()}}.Encode()
+}
+
 func (p place) witnessTrace(index int) string {
 	return fmt.Sprintf("%s/trace/witness-%d", RunPath(p.run), index)
 }

@@ -1,12 +1,14 @@
 package web
 
 import (
+	"bytes"
 	"math"
 	"net/http"
 	"strconv"
 	"time"
 
 	"heddle/analysis"
+	"heddle/internal/export"
 	"heddle/internal/query"
 	"heddle/internal/store"
 	"heddle/views"
@@ -21,6 +23,9 @@ func (s *server) health(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (s *server) createRun(w http.ResponseWriter, r *http.Request) error {
+	if r.ContentLength > maxUploadBytes {
+		return errTooLarge
+	}
 	u, err := readUpload(w, r)
 	if err != nil {
 		return err
@@ -131,6 +136,25 @@ func (s *server) getPairs(w http.ResponseWriter, r *http.Request, run store.Run)
 		page.Pairs = append(page.Pairs, pairs[index])
 	}
 	return sendJSON(w, http.StatusOK, page)
+}
+
+// getPairsCSV gives all the pairs that a query selects.
+func (s *server) getPairsCSV(w http.ResponseWriter, r *http.Request, run store.Run) error {
+	parsed, err := query.Parse(r.URL.Query().Get("q"))
+	if err != nil {
+		return err
+	}
+	pairs, err := s.pairs(r.Context(), run)
+	if err != nil {
+		return err
+	}
+	var file bytes.Buffer
+	if err := export.CSV(&file, parsed.Filter(pairs)); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Disposition", `attachment; filename="pairs.csv"`)
+	send(w, http.StatusOK, "text/csv; charset=utf-8", file.Bytes())
+	return nil
 }
 
 func (s *server) completeQuery(w http.ResponseWriter, r *http.Request, run store.Run) error {

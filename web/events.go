@@ -32,8 +32,12 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request, run store.
 	upgrader := websocket.Upgrader{Error: func(w http.ResponseWriter, r *http.Request, status int, reason error) {
 		s.fail(w, r, refuse(status, "This address takes a websocket from this site (%v).", reason))
 	}}
-	s.sockets.Add(1)
-	defer s.sockets.Done()
+	defer s.watchers.Add(-1)
+	if s.watchers.Add(1) > maxWatchers {
+		return refuse(http.StatusServiceUnavailable, "The server is at its limit of %d open websockets. Try again in a moment.", maxWatchers)
+	}
+	s.requests.Add(1)
+	defer s.requests.Done()
 	socket, err := upgrader.Upgrade(w, r, nil)
 	if err != nil {
 		return nil //nolint:nilerr // the upgrader has answered

@@ -23,11 +23,11 @@ import (
 // maxSteeringBytes bounds the form that takes the wheel.
 const maxSteeringBytes = 64 << 10
 
-func (s *server) explorerRoutes(r chi.Router) {
+func (s *server) explorerRoutes(r, starts chi.Router) {
 	r.Get("/r/{id}/trace/{name}", s.handleRun(s.explorerPage))
 	r.Get("/r/{id}/trace/{name}/export", s.handleRun(s.exportTrace))
 	r.Get("/api/v1/runs/{id}/traces/{name}", s.handleRun(s.getTrace))
-	r.Post("/api/v1/runs/{id}/traces/{name}/wheel", s.handleRun(s.takeTheWheel))
+	starts.Post("/api/v1/runs/{id}/traces/{name}/wheel", s.handleRun(s.takeTheWheel))
 }
 
 func tracePagePath(run store.Run, name string) string {

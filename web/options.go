@@ -2,10 +2,7 @@ package web
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"heddle/analysis"
 )
@@ -17,12 +14,6 @@ func decodeOptions(text string) (options analysis.Options, err error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&options); err != nil {
 		return options, err
-	}
-	switch {
-	case options.Timeout > maxTimeout:
-		return options, fmt.Errorf("the time limit can be at most %.0f seconds", maxTimeout.Seconds())
-	case options.MemoryLimit > analysis.DefaultMemoryLimit:
-		return options, fmt.Errorf("the memory limit can be at most %s", humanize.IBytes(analysis.DefaultMemoryLimit))
 	}
 	return options, options.Validate()
 }

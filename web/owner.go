@@ -13,12 +13,12 @@ import (
 // Whoever submits a run owns it, by a token that a browser keeps in a cookie and a script sends in
 // a header. The store has only its hash.
 const (
-	ownerCookie   = "heddle_owner"
-	ownerHeader   = "Heddle-Owner"
-	ownerLifetime = 400 * 24 * 60 * 60 // in seconds; the most that browsers allow
+	ownerCookie    = "heddle_owner"
+	ownerHeader    = "Heddle-Owner"
+	cookieLifetime = 400 * 24 * 60 * 60 // in seconds; the most that browsers allow
 )
 
-var errNotOwner = refuse(http.StatusForbidden, "Only whoever started this run can stop or delete it.")
+var errNotOwner = refuse(http.StatusForbidden, "Only whoever started this run, or the server's operator, can stop or delete it.")
 
 func ownerToken(r *http.Request) string {
 	if token := strings.TrimSpace(r.Header.Get(ownerHeader)); token != "" {
@@ -39,8 +39,12 @@ func ownerTokenOrNew(r *http.Request) string {
 }
 
 func rememberOwner(w http.ResponseWriter, r *http.Request, token string) {
+	setCookie(w, r, ownerCookie, token)
+}
+
+func setCookie(w http.ResponseWriter, r *http.Request, name, value string) {
 	http.SetCookie(w, &http.Cookie{
-		Name: ownerCookie, Value: token, Path: "/", MaxAge: ownerLifetime,
+		Name: name, Value: value, Path: "/", MaxAge: cookieLifetime,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: isHTTPS(r),
 	})
 }
@@ -56,7 +60,7 @@ func ownerOf(token string) string {
 }
 
 func owns(r *http.Request, run store.Run) bool {
-	return ownerOf(ownerToken(r)) == run.Owner
+	return roleOf(r) == operator || ownerOf(ownerToken(r)) == run.Owner
 }
 
 func (s *server) cancel(r *http.Request, run store.Run) error {

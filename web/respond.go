@@ -13,6 +13,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"heddle/analysis"
+	"heddle/internal/jobs"
 	"heddle/internal/query"
 	"heddle/internal/store"
 	"heddle/views"
@@ -47,19 +48,26 @@ func (s *server) refusalFor(r *http.Request, err error) *refusal {
 		return &refusal{status: http.StatusBadRequest, Message: mistake.Error(), Query: mistake}
 	}
 	if errors.Is(err, store.ErrQueueFull) {
-		return refuse(http.StatusServiceUnavailable, "The queue is at its limit of %d waiting runs. Try again in a moment.", queueLength)
+		return refuse(http.StatusServiceUnavailable, "The queue is at its limit of %d waiting runs. Try again in a moment.", s.config.QueueLength)
+	}
+	if store.IsDiskFull(err) {
+		s.log.Error("the disk is full", "error", err)
+		return refuse(http.StatusInsufficientStorage, "The server's disk is full, so nothing was stored. Try again when its operator has made room.")
+	}
+	if missing, ok := errors.AsType[*analysis.ToolError](err); ok {
+		return refuse(http.StatusServiceUnavailable, "The server cannot take runs: %v.", missing)
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		return refuse(http.StatusNotFound, "There is no such run. The link may be cut short, or its owner may have deleted it.")
 	}
-	if r.Context().Err() != nil {
+	if errors.Is(err, jobs.ErrStopping) || r.Context().Err() != nil {
 		return refuse(http.StatusServiceUnavailable, "The server is stopping. Try again in a moment.")
 	}
 	s.log.Error("request failed", "route", chi.RouteContext(r.Context()).RoutePattern(), "error", err)
 	return refuse(http.StatusInternalServerError, "The server could not do this. Its log has the cause.")
 }
 
-// handle answers a handler's error or panic: with JSON under /api/, and with a page elsewhere.
+// handle answers a handler's error or panic: with JSON for a script, and with a page for a person.
 func (s *server) handle(handler func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		defer func() {
@@ -86,8 +94,13 @@ func (s *server) handleRun(handler func(http.ResponseWriter, *http.Request, stor
 
 func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	refused := s.refusalFor(r, err)
-	if strings.HasPrefix(r.URL.Path, "/api/") {
+	if refused.status == http.StatusServiceUnavailable {
+		w.Header().Set("Retry-After", "5")
+	}
+	if strings.HasPrefix(r.URL.Path, "/api/") || r.URL.Path == "/healthz" || r.URL.Path == "/metrics" {
 		err = sendJSON(w, refused.status, refused)
+	} else if refused.status == http.StatusUnauthorized {
+		err = sendPage(w, r, refused.status, views.SignIn(refused.Message))
 	} else {
 		err = sendPage(w, r, refused.status, views.Problem(http.StatusText(refused.status), refused.Message))
 	}

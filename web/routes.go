@@ -4,9 +4,12 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
+	"github.com/VictoriaMetrics/metrics"
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
+	"golang.org/x/sync/semaphore"
 
 	"heddle/analysis"
 	"heddle/internal/jobs"
@@ -17,40 +20,55 @@ import (
 var errNoRoute = refuse(http.StatusNotFound, "There is nothing at this address.")
 
 type server struct {
+	config     Config
 	store      *store.Store
 	jobs       *jobs.Runner
 	log        *slog.Logger
 	pairTables *cache[[]analysis.Pair]
 	outlines   *cache[*views.Outline]
-	sockets    sync.WaitGroup // http.Server does not wait for these
+	metrics    *metrics.Set
+
+	operatorToken string
+	uploads       *semaphore.Weighted // bytes
+	watchers      atomic.Int64
+	requests      sync.WaitGroup // http.Server waits neither for websockets nor after Close
 }
 
-func (s *server) routes(isKnownHost func(string) bool) http.Handler {
+func (s *server) routes(isKnownHost func(string) bool) chi.Router {
 	const compressionLevel = 3
 	r := chi.NewRouter()
-	r.Use(securityHeaders, s.refuseStrangers(isKnownHost), middleware.GetHead, middleware.Compress(compressionLevel))
+	r.Use(s.observe, securityHeaders, s.refuseStrangers(isKnownHost), s.limitRate("requests", readsPerStart*s.config.Rate), s.identify)
+	r.Use(middleware.GetHead, middleware.Compress(compressionLevel))
 	r.NotFound(s.handle(func(http.ResponseWriter, *http.Request) error { return errNoRoute }))
+	members := r.With(s.requireMember)
+	starts := members.With(s.limitRate("requests that start work", s.config.Rate), s.limitUploads)
+
 	r.Get("/static/*", s.handle(staticFile))
 	r.Get("/healthz", s.handle(s.health))
+	members.Get("/metrics", s.handle(s.getMetrics))
+	r.Get("/sign-in", s.handle(signInPage))
+	r.Post("/sign-in", s.handle(s.signIn))
 
-	r.Get("/", s.handle(s.home))
+	members.Get("/", s.handle(s.home))
 	r.Get("/runs", http.RedirectHandler("/", http.StatusSeeOther).ServeHTTP) // where a refused form leaves the browser
-	r.Post("/runs", s.handle(s.submitForm))
-	r.Post("/unpack", s.handle(unpack))
-	r.Post("/examples/{name}", s.handle(s.runExample))
+	starts.Post("/runs", s.handle(s.submitForm))
+	starts.Post("/unpack", s.handle(unpack))
+	starts.Post("/examples/{name}", s.handle(s.runExample))
 	r.Get("/r/{id}", s.handleRun(s.runPage))
 	r.Post("/r/{id}/cancel", s.handleRun(s.cancelForm))
 	r.Post("/r/{id}/delete", s.handleRun(s.deleteForm))
 
-	r.Post("/api/v1/runs", s.handle(s.createRun))
+	r.Get("/api/v1/openapi.json", s.handle(getDescription))
+	starts.Post("/api/v1/runs", s.handle(s.createRun))
 	r.Get("/api/v1/runs/{id}", s.handleRun(s.getRun))
 	r.Delete("/api/v1/runs/{id}", s.handleRun(s.deleteRun))
 	r.Post("/api/v1/runs/{id}/cancel", s.handleRun(s.cancelRun))
 	r.Get("/api/v1/runs/{id}/report", s.handleRun(s.getReport))
 	r.Get("/api/v1/runs/{id}/pairs", s.handleRun(s.getPairs))
+	r.Get("/api/v1/runs/{id}/pairs.csv", s.handleRun(s.getPairsCSV))
 	r.Get("/api/v1/runs/{id}/completions", s.handleRun(s.completeQuery))
 	r.Get("/api/v1/runs/{id}/events", s.handleRun(s.streamEvents))
 
-	s.explorerRoutes(r)
+	s.explorerRoutes(r, starts)
 	return r
 }

@@ -14,8 +14,10 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/VictoriaMetrics/metrics"
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"heddle/analysis"
 	"heddle/internal/jobs"
@@ -27,12 +29,15 @@ import (
 const (
 	DefaultAddr    = "127.0.0.1:8080"
 	DefaultDataDir = "data"
+
+	DefaultQueueLength = 256
+	DefaultRate        = 600
 )
 
 const (
 	headerTimeout   = 10 * time.Second
 	transferTimeout = 5 * time.Minute
-	shutdownTimeout = 5 * time.Second
+	shutdownTimeout = 3 * time.Second
 
 	cachedPairTables = 8
 	cachedOutlines   = 256
@@ -47,51 +52,94 @@ type Config struct {
 	// Hosts are the names, besides localhost, by which a server on loopback may be reached, as
 	// through a reverse proxy.
 	Hosts []string
-	Log   *slog.Logger
+	// Token, if set, is needed for all but reading a run by its link.
+	Token string
+	// Public allows an Addr beyond loopback without a Token.
+	Public bool
+	// BehindProxy takes a client's address from the X-Forwarded-For header.
+	BehindProxy bool
+
+	QueueLength int   // runs that may wait
+	Rate        int   // requests that start work, for each client and minute
+	MemoryLimit int64 // of one run, in bytes
+
+	Retain time.Duration // how long a run is kept after its end; for ever if 0
+	Drain  time.Duration // how long the runs in progress may delay a stop; not at all if 0
+
+	Log *slog.Logger
 	// Analyzer, if set, does each run's analysis elsewhere.
 	Analyzer jobs.Analyzer
 	// Listening, if set, is told the server's URL once it takes requests.
 	Listening func(url string)
 }
 
-// Serve runs a server until ctx is cancelled. Runs that are then in progress start again next time.
+func (c Config) withDefaults() Config {
+	c.Addr = cmp.Or(c.Addr, DefaultAddr)
+	c.DataDir = cmp.Or(c.DataDir, DefaultDataDir)
+	c.Workers = cmp.Or(c.Workers, max(2, runtime.GOMAXPROCS(0)/2))
+	c.QueueLength = cmp.Or(c.QueueLength, DefaultQueueLength)
+	c.Rate = cmp.Or(c.Rate, DefaultRate)
+	c.MemoryLimit = cmp.Or(c.MemoryLimit, analysis.DefaultMemoryLimit)
+	c.Log = cmp.Or(c.Log, slog.Default())
+	return c
+}
+
+// Serve runs a server until ctx is cancelled, and then drains it. Runs that have not ended by then
+// start again next time.
 func Serve(ctx context.Context, config Config) (err error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(config.Addr, DefaultAddr))
+	config = config.withDefaults()
+	address, err := net.ResolveTCPAddr("tcp", config.Addr)
+	if err != nil {
+		return fmt.Errorf("cannot listen: %w", err)
+	}
+	if err := config.checkExposure(address); err != nil {
+		return err
+	}
+	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
 		return fmt.Errorf("cannot listen: %w", err)
 	}
 	defer listener.Close()
-	dataDir := cmp.Or(config.DataDir, DefaultDataDir)
-	lock, err := lockDataDir(dataDir)
+	lock, err := lockDataDir(config.DataDir)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	db, err := store.Open(ctx, dataDir)
+	db, err := store.Open(ctx, config.DataDir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-
 	s, err := newServer(ctx, db, config)
 	if err != nil {
 		return err
 	}
-	defer s.sockets.Wait()
+	return s.serve(ctx, listener)
+}
 
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		s.jobs.Work(ctx)
-		return nil
-	})
+// serve answers until the runs have drained, so that those who watch them see them end.
+func (s *server) serve(ctx context.Context, listener net.Listener) error {
+	requests, endRequests := context.WithCancel(context.WithoutCancel(ctx))
+	defer s.requests.Wait()
+	defer endRequests()
 	httpServer := &http.Server{
-		Handler:           s.routes(knownHosts(listener.Addr(), config.Hosts)),
-		BaseContext:       func(net.Listener) context.Context { return ctx },
+		Handler:           s.routes(knownHosts(listener.Addr(), s.config.Hosts)),
+		BaseContext:       func(net.Listener) context.Context { return requests },
 		ReadHeaderTimeout: headerTimeout,
 		ReadTimeout:       transferTimeout,
 		WriteTimeout:      transferTimeout,
 		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		// A connection counts from before its first request, so that none begins after the wait.
+		ConnState: func(_ net.Conn, state http.ConnState) {
+			switch state {
+			case http.StateNew:
+				s.requests.Add(1)
+			case http.StateClosed, http.StateHijacked:
+				s.requests.Done()
+			}
+		},
 	}
+	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		if err := httpServer.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
@@ -99,16 +147,16 @@ func Serve(ctx context.Context, config Config) (err error) {
 		return nil
 	})
 	group.Go(func() error {
-		<-ctx.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+		s.jobs.Work(ctx)
+		grace, cancel := context.WithTimeout(requests, shutdownTimeout)
 		defer cancel()
 		if httpServer.Shutdown(grace) != nil {
 			return httpServer.Close()
 		}
 		return nil
 	})
-	if config.Listening != nil {
-		config.Listening("http://" + listener.Addr().String())
+	if s.config.Listening != nil {
+		s.config.Listening("http://" + listener.Addr().String())
 	}
 	return group.Wait()
 }
@@ -126,15 +174,22 @@ func lockDataDir(dir string) (*flock.Flock, error) {
 	return lock, err
 }
 
-func newServer(ctx context.Context, db *store.Store, config Config) (*server, error) {
-	log := cmp.Or(config.Log, slog.Default())
-	workers := cmp.Or(config.Workers, max(2, runtime.GOMAXPROCS(0)/2))
-	runner, err := jobs.New(ctx, db, jobs.Config{Workers: workers, QueueLength: queueLength, Log: log, Analyzer: config.Analyzer})
-	return &server{
+func newServer(ctx context.Context, db *store.Store, config Config) (s *server, err error) {
+	s = &server{
+		config:     config,
 		store:      db,
-		jobs:       runner,
-		log:        log,
+		log:        config.Log,
+		metrics:    metrics.NewSet(),
 		pairTables: newCache[[]analysis.Pair](cachedPairTables),
 		outlines:   newCache[*views.Outline](cachedOutlines),
-	}, err
+		uploads:    semaphore.NewWeighted(maxHeldUploadBytes),
+	}
+	if s.operatorToken, err = loadOperatorToken(config.DataDir); err != nil {
+		return nil, err
+	}
+	s.jobs, err = jobs.New(ctx, db, jobs.Config{
+		Workers: config.Workers, QueueLength: config.QueueLength, Drain: config.Drain, Retain: config.Retain,
+		Log: s.log, Metrics: s.metrics, Analyzer: config.Analyzer,
+	})
+	return s, err
 }

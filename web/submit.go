@@ -32,6 +32,9 @@ func (s *server) submit(ctx context.Context, token string, sources []analysis.So
 		}
 	}
 	options, err := parseOptions(fields)
+	if err == nil {
+		err = s.limitOptions(&options, sources)
+	}
 	if err != nil {
 		return "", refuse(http.StatusUnprocessableEntity, "The options are wrong: %v.", err)
 	}
@@ -58,8 +61,8 @@ func parseOptions(fields url.Values) (options analysis.Options, err error) {
 		return decodeOptions(fields.Get("options"))
 	}
 	for _, name := range []string{"engine", "check", "without", "flags", "args", "timeout", "seed"} {
-		if len(strings.Join(fields[name], " ")) > maxOptionBytes {
-			return options, fmt.Errorf("%s is longer than the limit of %d bytes", name, maxOptionBytes)
+		if err := checkOptionLength(name, fields[name]); err != nil {
+			return options, err
 		}
 	}
 	options.Engine = strings.TrimSpace(fields.Get("engine"))
@@ -108,9 +111,6 @@ func parseTimeout(text string) (time.Duration, error) {
 	}
 	if err != nil || timeout <= 0 {
 		return 0, fmt.Errorf("the time limit %q is not a number of seconds above 0", text)
-	}
-	if timeout > maxTimeout {
-		return 0, fmt.Errorf("the time limit can be at most %.0f seconds", maxTimeout.Seconds())
 	}
 	return timeout, nil
 }

@@ -31,11 +31,12 @@ type upload struct {
 	fields url.Values
 	files  []analysis.Source
 	size   int // of the files
+	held   *heldUpload
 }
 
 // readUpload returns what it has read even on an error, so that a form can be shown again.
 func readUpload(w http.ResponseWriter, r *http.Request) (*upload, error) {
-	u := &upload{fields: url.Values{}}
+	u := &upload{fields: url.Values{}, held: heldUploadOf(r)}
 	r.Body = http.MaxBytesReader(w, r.Body, maxUploadBytes)
 	parts, err := r.MultipartReader()
 	if err != nil {
@@ -59,6 +60,9 @@ func readUpload(w http.ResponseWriter, r *http.Request) (*upload, error) {
 func unreadable(err error) error {
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return errTooLarge
+	}
+	if errors.Is(err, errTooManyUploads) {
+		return errTooManyUploads
 	}
 	return refuse(http.StatusBadRequest, "The upload cannot be read: %v.", err)
 }
@@ -118,6 +122,9 @@ func (u *upload) addZip(name string, content []byte) error {
 			return refuse(http.StatusUnprocessableEntity, "%s in %s cannot be unpacked: %v.", entryName, name, err)
 		}
 		if err := u.addFile(entryName, unpacked); err != nil {
+			return err
+		}
+		if err := u.held.add(len(unpacked)); err != nil {
 			return err
 		}
 	}

@@ -74,7 +74,7 @@ func (run *invocation) pairsCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&queryText, "query", "", "list only the pairs that match `Q`, such as 'head and remote'")
 	addAnalysisFlags(command, &options)
-	out.addFormatFlag(command, formatText, formatJSON)
+	out.addFormatFlag(command, formatText, formatJSON, formatCSV)
 	return command
 }
 

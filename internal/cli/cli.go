@@ -59,17 +59,8 @@ func (run *invocation) rootCommand() *cobra.Command {
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(run.checkCommand(), run.pairsCommand(), run.replayCommand(), serveCommand(), &cobra.Command{
-		Use:   "version",
-		Short: "Print the version",
-		Args:  noArguments,
-		Run:   func(*cobra.Command, []string) { fmt.Println("heddle version", root.Version) },
-	}, &cobra.Command{
-		Use:   "header",
-		Short: "Print heddle.h, for building a program that has inputs natively",
-		Args:  noArguments,
-		Run:   func(*cobra.Command, []string) { fmt.Print(analysis.Header()) },
-	})
+	root.AddCommand(run.checkCommand(), run.pairsCommand(), run.replayCommand(), serveCommand(), backupCommand(), versionCommand())
+	addCompletions(root)
 	return root
 }
 

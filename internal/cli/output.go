@@ -19,6 +19,7 @@ const (
 	formatText  = "text"
 	formatJSON  = "json"
 	formatSARIF = "sarif"
+	formatCSV   = "csv"
 )
 
 // output is the flags that say how to write a report.
@@ -52,8 +53,11 @@ func writeJSON(value any) error {
 }
 
 func (o *output) writePairs(report *analysis.Report, total int) error {
-	if o.format.String() == formatJSON {
+	switch o.format.String() {
+	case formatJSON:
 		return writeJSON(report)
+	case formatCSV:
+		return export.CSV(os.Stdout, report.Pairs)
 	}
 	printer := o.printer(report)
 	printer.Pairs(total)

@@ -52,18 +52,34 @@ func (r *Runner) Trace(ctx context.Context, run store.Run, name string) ([]byte,
 	if !run.Status.Ended() {
 		return encoded, nil // its findings are yet to be shrunk and sorted
 	}
-	return encoded, r.store.PutTrace(ctx, run.ID, name, encoded)
+	if err := r.store.PutTrace(ctx, run.ID, name, encoded); err != nil {
+		r.config.Log.Warn("cannot store a trace", "run", run.ID, "trace", name, "error", err) // it can be made again
+	}
+	return encoded, nil
 }
+
+const (
+	steeredPrefix = "wheel-"
+	// maxSteeredBytes keeps those who have a run's link from filling the disk.
+	maxSteeredBytes = 64 << 20
+)
 
 // Steer makes and stores the trace that departs from another. Equal traces get the same name.
 func (r *Runner) Steer(ctx context.Context, run store.Run, from *analysis.Trace, steering analysis.Steering) (string, *analysis.Trace, error) {
+	stored, err := r.store.TraceBytes(ctx, run.ID, steeredPrefix)
+	if err != nil {
+		return "", nil, err
+	}
+	if stored >= maxSteeredBytes {
+		return "", nil, &analysis.InputError{Message: fmt.Sprintf("the schedules tried on this run are at their limit of %d MiB; submit it again to try more", maxSteeredBytes>>20)}
+	}
 	trace, encoded, err := r.record(ctx, run, func(program *analysis.Program) (*analysis.Trace, error) {
 		return program.Steer(ctx, run.Options, from, steering)
 	})
 	if err != nil {
 		return "", nil, err
 	}
-	name := fmt.Sprintf("wheel-%.8x", sha256.Sum256(encoded))
+	name := fmt.Sprintf("%s%.8x", steeredPrefix, sha256.Sum256(encoded))
 	return name, trace, r.store.PutTrace(ctx, run.ID, name, encoded)
 }
 

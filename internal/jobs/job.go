@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"strings"
+	"sync"
 	"time"
 
 	"heddle/analysis"
@@ -16,7 +18,14 @@ type job struct {
 	run       store.Run
 	cancel    func()
 	cancelled chan struct{}
+	stalled   chan error // tells whoever waits for the end why it cannot be stored
 	ended     chan struct{}
+}
+
+func newJob(run store.Run) *job {
+	j := &job{run: run, cancelled: make(chan struct{}), stalled: make(chan error), ended: make(chan struct{})}
+	j.cancel = sync.OnceFunc(func() { close(j.cancelled) })
+	return j
 }
 
 // execute takes a job to its end, or back to the queue if the server is stopping.
@@ -30,23 +39,54 @@ func (r *Runner) execute(serving context.Context, j *job) {
 		case <-ctx.Done():
 		}
 	}()
-	report, err := r.search(ctx, j.run)
+	log, began := r.config.Log.With("run", j.run.ID), time.Now()
+	log.Info("run started", "waited_seconds", int(began.Sub(j.run.Created).Seconds()))
+	report, failure := r.search(ctx, j.run)
+	if failure != nil && ctx.Err() == nil {
+		log.Error("analysis failed", "error", failure)
+	}
 
-	storing := context.WithoutCancel(ctx)
-	interrupted := ctx.Err() != nil && (err != nil || report.Stopped == analysis.StoppedCancelled)
-	switch {
-	case interrupted && !isClosed(j.cancelled):
-		err = r.store.Requeue(storing, j.run.ID, j.run.Crashes)
-	case err == nil:
-		if err = r.store.Finish(storing, j.run.ID, report); err != nil {
-			err = fmt.Errorf("the results could not be stored: %w", err)
+	// The worker holds the outcome until the store takes it, as when a full disk has room again.
+	for {
+		outcome, err := r.conclude(serving, j, report, failure)
+		if err == nil {
+			log.Info("run ended", "outcome", outcome, "seconds", time.Since(began).Round(time.Millisecond).Seconds())
+			r.config.Metrics.GetOrCreateCounter(fmt.Sprintf("heddle_runs_ended_total{outcome=%q}", outcome)).Inc()
+			r.config.Metrics.GetOrCreatePrometheusHistogramExt("heddle_run_seconds", runSeconds).UpdateDuration(began)
+			return
 		}
-	case interrupted:
-		err = r.store.Abandon(storing, j.run.ID, store.Cancelled, "")
+		log.Error("cannot store the end of a run", "error", err)
+		select {
+		case j.stalled <- err:
+		case <-time.After(retryDelay):
+		case <-serving.Done():
+			return // it is still marked as running, so the next server runs it again
+		}
 	}
-	if err != nil {
-		r.fail(serving, j.run.ID, err)
+}
+
+var runSeconds = []float64{0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000}
+
+// conclude stores how a job ended, and names that: by its verdict, or else by its new status.
+func (r *Runner) conclude(serving context.Context, j *job, report *analysis.Report, failure error) (outcome string, err error) {
+	ctx, id, cancelled := context.WithoutCancel(serving), j.run.ID, isClosed(j.cancelled)
+	switch {
+	case cancelled && failure != nil:
+		return string(store.Cancelled), r.store.Abandon(ctx, id, store.Cancelled, "")
+	// The signal that stops the server may have reached the solver too, which is no fault of the run.
+	case !cancelled && (serving.Err() != nil || failure != nil && r.stopping.Load()):
+		return "requeued", r.store.Requeue(ctx, id, j.run.Crashes)
+	case failure == nil:
+		if outcome = string(report.Verdict); report.Stopped == analysis.StoppedCancelled {
+			outcome = string(store.Cancelled)
+		}
+		if failure = r.store.Finish(ctx, id, report); failure == nil {
+			return outcome, nil
+		}
+		failure = fmt.Errorf("the results could not be stored: %w", failure)
 	}
+	cause, _, _ := strings.Cut(failure.Error(), "\n") // any stack is for the log
+	return string(store.Failed), r.store.Abandon(ctx, id, store.Failed, cause)
 }
 
 func isClosed(signal <-chan struct{}) bool {
@@ -58,29 +98,11 @@ func isClosed(signal <-chan struct{}) bool {
 	}
 }
 
-// fail keeps trying, as on a full disk, since the run would otherwise seem to go on for ever.
-func (r *Runner) fail(serving context.Context, id string, cause error) {
-	r.config.Log.Error("run failed", "run", id, "error", cause)
-	for {
-		err := r.store.Abandon(context.WithoutCancel(serving), id, store.Failed, cause.Error())
-		if err == nil {
-			return
-		}
-		r.config.Log.Error("cannot store a run's failure", "run", id, "error", err)
-		select {
-		case <-time.After(retryDelay):
-		case <-serving.Done():
-			return
-		}
-	}
-}
-
 // search analyses a run, and stores the traces of its findings. A panic fails this run alone.
 func (r *Runner) search(ctx context.Context, run store.Run) (report *analysis.Report, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.config.Log.Error("run panicked", "run", run.ID, "stack", string(debug.Stack()))
-			report, err = nil, fmt.Errorf("a fault in Heddle, not in the program, ended the analysis: %v", cause)
+			report, err = nil, fmt.Errorf("a fault in Heddle, not in the program, ended the analysis: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	program, err := r.program(ctx, run)

@@ -9,7 +9,10 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/VictoriaMetrics/metrics"
 
 	"heddle/analysis"
 	"heddle/internal/store"
@@ -27,10 +30,13 @@ type Analyzer func(*analysis.Program, context.Context, analysis.Options) (*analy
 
 // Config sizes a Runner.
 type Config struct {
-	Workers     int // runs at once
-	QueueLength int // runs that may wait
+	Workers     int           // runs at once
+	QueueLength int           // runs that may wait
+	Drain       time.Duration // how long the runs in progress may go on once Work is told to stop
+	Retain      time.Duration // how long a run is kept after its end; for ever if 0
 	Log         *slog.Logger
-	Analyzer    Analyzer // if set, it stands in for the analysis in this process
+	Metrics     *metrics.Set // may be nil
+	Analyzer    Analyzer     // if set, it stands in for the analysis in this process
 }
 
 // Runner is safe for concurrent use.
@@ -39,7 +45,9 @@ type Runner struct {
 	store     *store.Store
 	compilers chan struct{} // a slot for each compiler that may run
 	recorders chan struct{} // a slot for each trace that may be made on request
-	submitted chan struct{} // wakes idle workers
+	wakeups   chan struct{} // for idle workers
+	arriving  atomic.Int64  // submissions that are yet to be compiled and queued
+	stopping  atomic.Bool
 
 	mutex  sync.Mutex // held while a run leaves the queue
 	active map[string]*job
@@ -52,7 +60,9 @@ func New(ctx context.Context, db *store.Store, config Config) (*Runner, error) {
 		return nil, err
 	}
 	for _, run := range interrupted {
-		if crashes := run.Crashes + 1; crashes < maxCrashes {
+		crashes := run.Crashes + 1
+		config.Log.Warn("the server died during a run", "run", run.ID, "times", crashes)
+		if crashes < maxCrashes {
 			err = db.Requeue(ctx, run.ID, crashes)
 		} else {
 			err = db.Abandon(ctx, run.ID, store.Failed, fmt.Sprintf("The server died %d times during this run, so it was not started again.", crashes))
@@ -64,58 +74,17 @@ func New(ctx context.Context, db *store.Store, config Config) (*Runner, error) {
 	if config.Analyzer == nil {
 		config.Analyzer = (*analysis.Program).Pairs
 	}
+	if config.Metrics == nil {
+		config.Metrics = metrics.NewSet()
+	}
 	return &Runner{
 		config:    config,
 		store:     db,
 		compilers: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		recorders: make(chan struct{}, runtime.GOMAXPROCS(0)),
-		submitted: make(chan struct{}, config.Workers),
+		wakeups:   make(chan struct{}, config.Workers),
 		active:    map[string]*job{},
 	}, nil
-}
-
-// Submit compiles a program and queues it. Compiling first puts any fault in the input before its
-// author at once, and keeps it out of the queue.
-func (r *Runner) Submit(ctx context.Context, submission store.Submission) (id string, err error) {
-	if err := r.Ready(ctx); err != nil {
-		return "", err
-	}
-	_, code, err := r.compile(ctx, submission.Sources, submission.Options)
-	if err != nil {
-		return "", err
-	}
-	if id, err = r.store.Enqueue(ctx, submission, code, r.config.QueueLength); err != nil {
-		return "", err
-	}
-	select {
-	case r.submitted <- struct{}{}:
-	default: // every worker is due to look already
-	}
-	return id, nil
-}
-
-// Ready reports why a run could not be queued now, or nil if one could.
-func (r *Runner) Ready(ctx context.Context) error {
-	waiting, err := r.store.QueueLength(ctx)
-	if err == nil && waiting >= r.config.QueueLength {
-		return store.ErrQueueFull
-	}
-	return err
-}
-
-func (r *Runner) compile(ctx context.Context, sources []analysis.Source, options analysis.Options) (*analysis.Program, []byte, error) {
-	select {
-	case r.compilers <- struct{}{}:
-		defer func() { <-r.compilers }()
-	case <-ctx.Done():
-		return nil, nil, ctx.Err()
-	}
-	program, err := analysis.Compile(ctx, sources, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	code, err := program.MarshalBinary()
-	return program, code, err
 }
 
 // Cancel ends a run, and returns when it has ended. One that had started keeps what it found.
@@ -128,6 +97,8 @@ func (r *Runner) Cancel(ctx context.Context, id string) error {
 	select {
 	case <-running.ended:
 		return nil
+	case err := <-running.stalled:
+		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -144,60 +115,89 @@ func (r *Runner) withdraw(ctx context.Context, id string) (*job, error) {
 	if err != nil || run.Status.Ended() {
 		return nil, err
 	}
+	defer r.wake() // others may have waited behind it
 	return nil, r.store.Abandon(ctx, id, store.Cancelled, "")
 }
 
-// Work runs the queue until ctx is cancelled, and then puts the runs in progress back in it.
+// Work runs the queue until ctx is cancelled. Then it starts no more runs, lets those in progress go
+// on for Config.Drain, and puts back in the queue any that have not ended.
 func (r *Runner) Work(ctx context.Context) {
-	var workers sync.WaitGroup
+	running, interrupt := context.WithCancel(context.WithoutCancel(ctx))
+	defer interrupt()
+	var workers, chores sync.WaitGroup
 	for range r.config.Workers {
 		workers.Go(func() {
 			for ctx.Err() == nil {
-				r.workOnce(ctx)
+				r.workOnce(ctx, running)
 			}
 		})
 	}
+	chores.Go(func() { r.expireRuns(ctx) })
+	<-ctx.Done()
+	r.stopping.Store(true)
+	defer time.AfterFunc(r.config.Drain, interrupt).Stop()
 	workers.Wait()
+	chores.Wait()
 }
 
-func (r *Runner) workOnce(ctx context.Context) {
+func (r *Runner) workOnce(ctx, running context.Context) {
 	next, err := r.claim(ctx)
 	if err == nil {
-		r.execute(ctx, next)
+		r.execute(running, next)
 		r.release(next)
 		return
 	}
 	var retry <-chan time.Time
-	if !errors.Is(err, store.ErrNotFound) && ctx.Err() == nil {
+	if !errors.Is(err, errIdle) && ctx.Err() == nil {
 		r.config.Log.Error("cannot start a run", "error", err)
 		retry = time.After(retryDelay)
 	}
 	select {
-	case <-r.submitted:
+	case <-r.wakeups:
 	case <-retry:
 	case <-ctx.Done():
 	}
 }
 
+var errIdle = errors.New("no run can start now")
+
 func (r *Runner) claim(ctx context.Context) (*job, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	run, err := r.store.NextQueued(ctx)
-	if err != nil {
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, errIdle
+	} else if err != nil {
 		return nil, err
 	}
-	if err := r.store.Start(ctx, run.ID); err != nil {
+	for _, other := range r.active {
+		if other.run.ID == run.ID || goesAlone(run) || goesAlone(other.run) {
+			return nil, errIdle
+		}
+	}
+	// Given up halfway, a start could be committed and yet seem to have failed.
+	if err := r.store.Start(context.WithoutCancel(ctx), run.ID); err != nil {
 		return nil, err
 	}
-	next := &job{run: run, cancelled: make(chan struct{}), ended: make(chan struct{})}
-	next.cancel = sync.OnceFunc(func() { close(next.cancelled) })
+	next := newJob(run)
 	r.active[run.ID] = next
+	r.wake() // the next in the queue may have waited behind one that went alone
 	return next, nil
 }
+
+// goesAlone holds for a run's last attempt, so that it never fails for a crash that another caused.
+func goesAlone(run store.Run) bool { return run.Crashes >= maxCrashes-1 }
 
 func (r *Runner) release(done *job) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	delete(r.active, done.run.ID)
 	close(done.ended)
+}
+
+func (r *Runner) wake() {
+	select {
+	case r.wakeups <- struct{}{}:
+	default: // every worker is due to look already
+	}
 }

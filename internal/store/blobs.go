@@ -35,5 +35,12 @@ func (s *Store) Trace(ctx context.Context, id, name string) ([]byte, error) {
 // PutTrace stores an encoded trace, in place of any with the same name.
 func (s *Store) PutTrace(ctx context.Context, id, name string, content []byte) error {
 	_, err := s.writer.ExecContext(ctx, "INSERT OR REPLACE INTO traces (run, name, content) VALUES (?, ?, ?)", id, name, content)
-	return err
+	return s.noteWrite(err)
+}
+
+// TraceBytes adds up the sizes of a run's traces whose names start with a prefix.
+func (s *Store) TraceBytes(ctx context.Context, id, prefix string) (total int, err error) {
+	const sum = "SELECT coalesce(sum(length(content)), 0) FROM traces WHERE run = ? AND instr(name, ?) = 1"
+	err = s.get(ctx, []any{&total}, sum, id, prefix)
+	return total, err
 }

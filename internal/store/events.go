@@ -50,11 +50,12 @@ func (s *Store) Follow(ctx context.Context, id string, after int, send func(Even
 	changed, stop := s.watchers.watch(id)
 	defer stop()
 	for {
-		run, err := s.Run(ctx, id)
-		if err != nil {
+		var status Status
+		var last int
+		if err := s.get(ctx, []any{&status, &last}, "SELECT status, last_event FROM runs WHERE id = ?", id); err != nil {
 			return err
 		}
-		for after < run.LastEvent {
+		for after < last {
 			batch, err := events.where(ctx, s, "run = ? AND number > ? ORDER BY number LIMIT ?", id, after, batchSize)
 			if err != nil {
 				return err
@@ -69,7 +70,7 @@ func (s *Store) Follow(ctx context.Context, id string, after int, send func(Even
 				after = event.Seq
 			}
 		}
-		if run.Status.Ended() {
+		if status.Ended() {
 			return nil
 		}
 		select {

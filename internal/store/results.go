@@ -90,16 +90,21 @@ func (s *Store) Finish(ctx context.Context, id string, report *analysis.Report) 
 		status = Cancelled
 	}
 	return s.change(ctx, id, func(tx runTx) error {
-		return errors.Join(
-			tx.clearResults(ctx),
-			findings.add(ctx, tx, report.Findings),
-			schedules.add(ctx, tx, report.Witnesses),
-			pairs.add(ctx, tx, report.Pairs),
-			escorts.add(ctx, tx, report.Escorts),
-			tx.update(ctx, "summary = ?", asJSON{summary}),
-			tx.setProgress(ctx, finalProgress(report)),
-			tx.setStatus(ctx, status, ""),
-		)
+		// A full disk can roll the transaction back, and a step after that would be committed alone.
+		for _, step := range []func() error{
+			func() error { return tx.clearResults(ctx) },
+			func() error { return findings.add(ctx, tx, report.Findings) },
+			func() error { return schedules.add(ctx, tx, report.Witnesses) },
+			func() error { return pairs.add(ctx, tx, report.Pairs) },
+			func() error { return escorts.add(ctx, tx, report.Escorts) },
+			func() error { return tx.update(ctx, "summary = ?", asJSON{summary}) },
+			func() error { return tx.setProgress(ctx, finalProgress(report)) },
+		} {
+			if err := step(); err != nil {
+				return err
+			}
+		}
+		return tx.setStatus(ctx, status, "")
 	})
 }
 

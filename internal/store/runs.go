@@ -56,8 +56,8 @@ var runs = table[Run]{
 
 var sources = table[analysis.Source]{
 	name:    "sources",
-	columns: "name, content",
-	fields:  func(s *analysis.Source) []any { return []any{&s.Name, &s.Content} },
+	columns: "name, content, flags",
+	fields:  func(s *analysis.Source) []any { return []any{&s.Name, &s.Content, asJSON{&s.Flags}} },
 }
 
 // Submission is what someone asks to have analysed.
@@ -143,6 +143,9 @@ func (s *Store) Requeue(ctx context.Context, id string, crashes int) error {
 		if err := tx.clearResults(ctx); err != nil {
 			return err
 		}
+		if _, err := tx.ExecContext(ctx, "DELETE FROM traces WHERE run = ?", id); err != nil {
+			return err
+		}
 		if err := tx.update(ctx, "crashes = ?, progress = '{}'", crashes); err != nil {
 			return err
 		}
@@ -163,8 +166,45 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 	})
 }
 
+// Expire deletes the runs that ended before a time, and counts them. Each has a transaction of its
+// own, so that other writers get their turns.
+func (s *Store) Expire(ctx context.Context, before time.Time) (deleted int, err error) {
+	for ; ; deleted++ {
+		var id string
+		err := s.get(ctx, []any{&id}, "SELECT id FROM runs WHERE ended < ? LIMIT 1", before.Unix())
+		if errors.Is(err, ErrNotFound) {
+			return deleted, nil
+		} else if err == nil {
+			err = s.Delete(ctx, id)
+		}
+		if err != nil {
+			return deleted, err
+		}
+	}
+}
+
+// Usage is how much the store holds.
+type Usage struct {
+	Runs  map[Status]int
+	Bytes int
+}
+
+// Usage counts the runs of each status, and measures the database.
+func (s *Store) Usage(ctx context.Context) (Usage, error) {
+	usage := Usage{Runs: map[Status]int{}}
+	for _, status := range []Status{Queued, Running, Done, Failed, Cancelled} {
+		var count int
+		if err := s.get(ctx, []any{&count}, "SELECT count(*) FROM runs WHERE status = ?", status); err != nil {
+			return usage, err
+		}
+		usage.Runs[status] = count
+	}
+	err := s.get(ctx, []any{&usage.Bytes}, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+	return usage, err
+}
+
 func (tx runTx) setStatus(ctx context.Context, status Status, cause string) error {
-	if err := tx.update(ctx, "status = ?, error = ?", status, cause); err != nil {
+	if err := tx.update(ctx, "status = ?, error = ?, ended = iif(?, unixepoch(), NULL)", status, cause, status.Ended()); err != nil {
 		return err
 	}
 	return tx.announce(ctx, Event{Type: StatusEvent, Status: status, Error: cause})

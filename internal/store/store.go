@@ -10,11 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-
-	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the driver
-
-	"heddle/migrations"
+	"sync/atomic"
 )
 
 // ErrNotFound means that there is no such run, or no such part of it.
@@ -30,48 +26,48 @@ type Store struct {
 	writer   *sql.DB // one connection, so that writers queue here rather than poll SQLite's lock
 	reader   *sql.DB
 	watchers watchers
+	dir      string
+	wasFull  atomic.Bool
 }
 
 // Open opens the database in a directory. It creates both if need be, and brings the schema up to date.
 func Open(ctx context.Context, dir string) (*Store, error) {
-	path, err := filepath.Abs(filepath.Join(dir, FileName))
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("making the data directory: %w", err)
 	}
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&_pragma=journal_mode(wal)&_pragma=foreign_keys(on)"}
-	s := &Store{}
-	if s.writer, err = sql.Open("sqlite", dsn.String()+"&_txlock=immediate"); err != nil {
+	path := filepath.Join(dir, FileName)
+	err := refuseNewer(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	s := &Store{dir: dir}
+	if s.writer, err = connect(path, writerParameters); err != nil {
 		return nil, err
 	}
-	if s.reader, err = sql.Open("sqlite", dsn.String()+"&_pragma=query_only(on)"); err != nil {
+	if s.reader, err = connect(path, "_pragma=query_only(on)"); err != nil {
 		return nil, errors.Join(err, s.writer.Close())
 	}
 	s.writer.SetMaxOpenConns(1)
 	s.reader.SetMaxOpenConns(maxReaders)
 	s.reader.SetMaxIdleConns(maxReaders)
 	if err := migrate(ctx, s.writer); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, s.noteWrite(err)), s.Close())
 	}
 	return s, nil
 }
 
-func migrate(ctx context.Context, db *sql.DB) error {
-	provider, err := goose.NewProvider(goose.DialectSQLite3, db, migrations.Files)
+// writerParameters put each commit on the disk before it returns, overwrite what is deleted, and let
+// the log shrink again after a large run.
+const writerParameters = "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=foreign_keys(on)" +
+	"&_pragma=secure_delete(on)&_pragma=journal_size_limit(8388608)"
+
+func connect(path, parameters string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	current, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return err
-	}
-	if current > known {
-		return fmt.Errorf("a newer release of Heddle made it (schema %d; this release knows up to %d)", current, known)
-	}
-	_, err = provider.Up(ctx)
-	return err
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&" + parameters}
+	return sql.Open("sqlite", dsn.String())
 }
 
 // Close waits for the queries in progress.
@@ -80,7 +76,8 @@ func (s *Store) Close() error {
 }
 
 // change runs apply in a transaction, and then wakes those who watch the run.
-func (s *Store) change(ctx context.Context, id string, apply func(runTx) error) error {
+func (s *Store) change(ctx context.Context, id string, apply func(runTx) error) (err error) {
+	defer func() { err = s.noteWrite(err) }()
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err

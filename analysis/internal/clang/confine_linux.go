@@ -21,7 +21,7 @@ const (
 // runConfined runs the compiler under resource limits and, unless it may read the host's files,
 // under Landlock.
 func (b *build) runConfined(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true} // Ctrl-C is for Heddle alone
 	return onSpareThread(func() error {
 		if !b.job.HostFiles {
 			if err := restrictThread(b.allowedPaths()); err != nil {

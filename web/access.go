@@ -1,0 +1,139 @@
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"heddle/views"
+)
+
+// role is what a request may do. Owning a run is apart from this.
+type role int
+
+const (
+	visitor  role = iota // may read a run by its link
+	member               // may start runs; everyone is one unless the server has a token
+	operator             // may stop or delete any run
+)
+
+const (
+	accessCookie      = "heddle_access"
+	operatorTokenFile = "operator.token"
+	maxSignInBytes    = 4096
+)
+
+// usableToken is too long to guess, and fits in a header and a cookie as it is.
+var usableToken = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{16,256}$`)
+
+const tokenRule = "must be 16 to 256 characters from letters, digits and ._~+/=-, as `openssl rand -hex 16` prints"
+
+// checkExposure refuses to open a server to the network unless that was meant.
+func (c Config) checkExposure(address *net.TCPAddr) error {
+	switch {
+	case c.Token != "" && c.Public:
+		return errors.New("--public lets anyone start runs, and an access token does not: choose one")
+	case c.Token != "" && !usableToken.MatchString(c.Token):
+		return errors.New("the access token " + tokenRule)
+	case c.Token == "" && !c.Public && !address.IP.IsLoopback():
+		return fmt.Errorf("other machines could reach %s: set an access token with --token or HEDDLE_TOKEN, or pass --public to let anyone start runs", c.Addr)
+	}
+	return nil
+}
+
+// loadOperatorToken makes the token if there is none. Whoever can read the data is the operator.
+func loadOperatorToken(dataDir string) (string, error) {
+	path := filepath.Join(dataDir, operatorTokenFile)
+	content, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	token := strings.TrimSpace(string(content))
+	if token == "" { // as when a server died between making the file and writing it
+		token = rand.Text()
+		return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
+	}
+	if !usableToken.MatchString(token) {
+		return "", fmt.Errorf("the token in %s %s", path, tokenRule)
+	}
+	return token, nil
+}
+
+func (s *server) roleFor(token string) role {
+	is := func(secret string) bool { return subtle.ConstantTimeCompare([]byte(token), []byte(secret)) == 1 }
+	switch {
+	case is(s.operatorToken):
+		return operator
+	case s.config.Token == "" || is(s.config.Token):
+		return member
+	}
+	return visitor
+}
+
+// accessToken comes from a script's header, or from a browser that has signed in.
+func accessToken(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	if cookie, err := r.Cookie(accessCookie); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+type roleKey struct{}
+
+func (s *server) identify(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), roleKey{}, s.roleFor(accessToken(r)))))
+	})
+}
+
+func roleOf(r *http.Request) role {
+	known, _ := r.Context().Value(roleKey{}).(role)
+	return known
+}
+
+func (s *server) requireMember(next http.Handler) http.Handler {
+	return s.handle(func(w http.ResponseWriter, r *http.Request) error {
+		switch {
+		case roleOf(r) >= member:
+			next.ServeHTTP(w, r)
+			return nil
+		case accessToken(r) != "":
+			return challenge(w, wrongToken)
+		}
+		return challenge(w, "This server needs its access token for anything but reading a run. Its operator has it.")
+	})
+}
+
+const wrongToken = "That is not this server's access token."
+
+func challenge(w http.ResponseWriter, message string) error {
+	w.Header().Set("WWW-Authenticate", `Bearer realm="Heddle"`)
+	return refuse(http.StatusUnauthorized, "%s", message)
+}
+
+func signInPage(w http.ResponseWriter, r *http.Request) error {
+	return sendPage(w, r, http.StatusOK, views.SignIn("Give the server's access token to start runs, or its operator's token to stop and delete any."))
+}
+
+func (s *server) signIn(w http.ResponseWriter, r *http.Request) error {
+	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
+	token := strings.TrimSpace(r.PostFormValue("token"))
+	if granted := s.roleFor(token); granted == visitor || granted == member && s.config.Token == "" {
+		return challenge(w, wrongToken)
+	}
+	setCookie(w, r, accessCookie, token)
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+	return nil
+}
