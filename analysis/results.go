@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -29,7 +31,14 @@ func (r *results) watch() (stop func()) {
 	}
 	done := make(chan struct{})
 	var watcher sync.WaitGroup
+	var fault any
 	watcher.Go(func() {
+		defer func() { // a panic moves to the search's caller, which can recover from it
+			if cause := recover(); cause != nil {
+				fault = fmt.Sprintf("%v\n%s", cause, debug.Stack())
+				r.search.Close()
+			}
+		}()
 		ticker := time.NewTicker(progressInterval)
 		defer ticker.Stop()
 		for {
@@ -42,10 +51,12 @@ func (r *results) watch() (stop func()) {
 			}
 		}
 	})
-	return func() {
+	return sync.OnceFunc(func() {
 		close(done)
-		watcher.Wait()
-	}
+		if watcher.Wait(); fault != nil {
+			panic(fault)
+		}
+	})
 }
 
 func (r *results) progress() Progress {

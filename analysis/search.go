@@ -74,6 +74,7 @@ func (p *Program) searchWith(ctx context.Context, run engine.Engine, options Opt
 
 	results := &results{search: search, options: options, began: began}
 	stopWatching := results.watch()
+	defer stopWatching()
 	outcome, err := run(running, search)
 	cause := context.Cause(running)
 	stopWatching()

@@ -146,6 +146,7 @@ func makeFixture(t *testing.T) fixture {
 	stop := work(ctx, runner)
 	check(db.Follow(ctx, submit(), 0, func(store.Event) error { return nil }))
 	stop()
+	runner = newRunner(ctx, db)
 	check(db.Abandon(ctx, submit(), store.Failed, "its cause"))
 	check(runner.Cancel(ctx, submit()))
 	check(db.Start(ctx, submit()))
