@@ -26,3 +26,8 @@ func Effects(steps []analysis.TraceStep) []string {
 	}
 	return slices.Compact(effects)
 }
+
+// isVisible reports whether a step matters to another thread or to the failure.
+func isVisible(trace *analysis.Trace, step int) bool {
+	return !trace.Steps[step].Private || trace.Failure != nil && trace.Failure.Step == step
+}

@@ -1,4 +1,5 @@
-// Package export writes a trace as one HTML file that holds the explorer, and needs no server.
+// Package export writes findings for use elsewhere: as one HTML file that holds the explorer, as
+// SARIF, and as SV-COMP's violation witnesses.
 package export
 
 import (

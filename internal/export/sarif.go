@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"heddle/analysis"
@@ -27,7 +28,7 @@ var checkDescriptions = map[string]string{
 	"leak":     "Heap memory is lost.",
 }
 
-// maxFlowSteps is how many of a trace's last visible steps are kept. GitHub's code scanning shows 1,000.
+// maxFlowSteps is how many of a trace's last visible steps are kept, so that a log stays small enough to upload.
 const maxFlowSteps = 1000
 
 // SARIF writes a report as a SARIF 2.1.0 log. traces holds each finding's trace, which becomes a
@@ -90,32 +91,60 @@ func result(finding *analysis.Finding, rule int, trace *analysis.Trace) object {
 	return found
 }
 
+// threadFlows gives a flow to each thread that ran or is stuck. A stuck one's ends where it waits.
 func threadFlows(trace *analysis.Trace) []object {
-	var kept []int
-	for i := range trace.Steps {
-		if !trace.Steps[i].Private || trace.Failure != nil && trace.Failure.Step == i {
-			kept = append(kept, i)
+	byThread := make([][]object, len(trace.Threads))
+	add := func(thread, order, site int, text, importance string) {
+		place := location(trace.Sites[site].File, trace.Sites[site].Line, text)
+		byThread[thread] = append(byThread[thread], object{"executionOrder": order, "location": place, "importance": importance})
+	}
+	decisive := map[int]bool{}
+	if failure := trace.Failure; failure != nil && len(failure.Waits) == 0 {
+		decisive[failure.Step] = true
+		for _, access := range failure.Race {
+			decisive[access.Step] = true
 		}
 	}
-	byThread := make([][]object, len(trace.Threads))
-	for _, i := range kept[max(len(kept)-maxFlowSteps, 0):] {
-		step := &trace.Steps[i]
-		site := trace.Sites[step.Site]
-		byThread[step.Thread] = append(byThread[step.Thread], object{
-			"executionOrder": i,
-			"location":       location(site.File, site.Line, strings.Join(Effects(trace.Steps[i:i+1]), ", ")),
-		})
+	for _, i := range flowSteps(trace, decisive) {
+		importance := "important"
+		if decisive[i] {
+			importance = "essential"
+		}
+		add(trace.Steps[i].Thread, i, trace.Steps[i].Site, strings.Join(Effects(trace.Steps[i:i+1]), ", "), importance)
+	}
+	if trace.Failure != nil {
+		for _, wait := range trace.Failure.Waits {
+			add(wait.Thread, len(trace.Steps), wait.Site, wait.Reason, "essential")
+		}
 	}
 	var flows []object
 	for thread, locations := range byThread {
 		if len(locations) > 0 {
-			flows = append(flows, object{"id": trace.Threads[thread].Name, "locations": locations})
+			// The number makes the id unique, as it must be, even if two files each have a static `worker`.
+			flows = append(flows, object{"id": strconv.Itoa(thread), "message": message(trace.Threads[thread].Name), "locations": locations})
 		}
 	}
 	return flows
 }
 
-func message(text string) object { return object{"text": text} }
+// flowSteps returns the decisive steps, each thread's last, and the latest visible ones, in order.
+func flowSteps(trace *analysis.Trace, decisive map[int]bool) []int {
+	var kept []int
+	shown := make([]bool, len(trace.Threads))
+	for i := len(trace.Steps) - 1; i >= 0; i-- {
+		thread := trace.Steps[i].Thread
+		if decisive[i] || !shown[thread] || len(kept) < maxFlowSteps && isVisible(trace, i) {
+			kept, shown[thread] = append(kept, i), true
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
+// The standard gives braces to placeholders, as in {0}, and "[text](target)" to links. C has both.
+var plainText = strings.NewReplacer("{", "{{", "}", "}}", "](", "] (")
+
+func message(text string) object { return object{"text": plainText.Replace(text)} }
 
 // location has no column, since Heddle's count bytes and SARIF's count characters.
 func location(file string, line int, text string) object {
