@@ -1,7 +1,9 @@
 package cli_test
 
 import (
+	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"os/exec"
 	"strconv"
@@ -10,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"heddle/internal/cli"
+	"heddle/web"
 )
 
 func TestMain(m *testing.M) {
@@ -20,7 +23,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: os.Getenv("HEDDLE_UPDATE") != "",
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unescape": unescape},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unescape": unescape, "serve": serve},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HEDDLE_CLANG", os.Getenv("HEDDLE_CLANG"))
 			env.Setenv("HEDDLE_Z3", os.Getenv("HEDDLE_Z3"))
@@ -49,4 +52,27 @@ func unescape(script *testscript.TestScript, _ bool, args []string) {
 	content, err := strconv.Unquote(literal)
 	script.Check(err)
 	script.Check(os.WriteFile(script.MkAbs(args[1]), []byte(content), 0o600))
+}
+
+// serve starts a server for the rest of the script, and puts its URL in $SERVER.
+func serve(script *testscript.TestScript, _ bool, _ []string) {
+	ctx, stop := context.WithCancel(context.Background())
+	listening, ended := make(chan string), make(chan error, 1)
+	go func() {
+		ended <- web.Serve(ctx, web.Config{
+			Addr: "127.0.0.1:0", DataDir: script.MkAbs("data"), Log: slog.New(slog.DiscardHandler),
+			Listening: func(url string) { listening <- url },
+		})
+	}()
+	script.Defer(stop)
+	select {
+	case url := <-listening:
+		script.Setenv("SERVER", url)
+		script.Defer(func() {
+			stop()
+			script.Check(<-ended)
+		})
+	case err := <-ended:
+		script.Check(err)
+	}
 }

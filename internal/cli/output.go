@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,11 +26,18 @@ const (
 	formatCSV   = "csv"
 )
 
+// tracer tells the executions of a report's findings. It is a program here, or a run on a server.
+type tracer interface {
+	TraceFinding(context.Context, analysis.Options, *analysis.Finding) (*analysis.Trace, error)
+	TracePassing(context.Context, analysis.Options, *analysis.Finding) (*analysis.Trace, error)
+}
+
 // output is the flags that say how to write a report.
 type output struct {
-	format   choiceFlag
-	htmlFile string
-	allSteps bool
+	format      choiceFlag
+	htmlFile    string
+	witnessFile string
+	allSteps    bool
 }
 
 func (o *output) addFormatFlag(command *cobra.Command, formats ...string) {
@@ -34,8 +45,25 @@ func (o *output) addFormatFlag(command *cobra.Command, formats ...string) {
 	command.Flags().Var(&o.format, "format", "how to print the report")
 }
 
-func (o *output) addHTMLFlag(command *cobra.Command) {
+func (o *output) addFileFlags(command *cobra.Command) {
 	command.Flags().StringVar(&o.htmlFile, "html", "", "also write the bug's trace explorer to this self-contained `FILE`")
+	command.Flags().StringVar(&o.witnessFile, "witness", "", "also write the bug to this `FILE` as an SV-COMP violation witness, in GraphML")
+}
+
+// files returns the names of those that were asked for.
+func (o *output) files() []string {
+	return slices.DeleteFunc([]string{o.htmlFile, o.witnessFile}, func(name string) bool { return name == "" })
+}
+
+// suits refuses, before any search, what could not be written of these sources.
+func (o *output) suits(sources []analysis.Source) error {
+	isUnit := func(source analysis.Source) bool {
+		return path.Ext(source.Name) == ".c" || path.Ext(source.Name) == ".i"
+	}
+	if o.witnessFile != "" && slices.ContainsFunc(sources[1:], isUnit) {
+		return usageErrorf("--witness needs a program of one C file, given first, since the format names only one")
+	}
+	return nil
 }
 
 func (o *output) printer(report *analysis.Report) *text.Printer {
@@ -65,7 +93,7 @@ func (o *output) writePairs(report *analysis.Report, total int) error {
 }
 
 // writeCheck prints the report before it writes any file, so that a bad path loses nothing.
-func (o *output) writeCheck(ctx context.Context, program *analysis.Program, report *analysis.Report) error {
+func (o *output) writeCheck(ctx context.Context, program tracer, report *analysis.Report) error {
 	var err error
 	switch o.format.String() {
 	case formatJSON:
@@ -75,17 +103,19 @@ func (o *output) writeCheck(ctx context.Context, program *analysis.Program, repo
 	default:
 		err = o.writeText(ctx, program, report)
 	}
-	if err != nil || o.htmlFile == "" {
+	if err != nil || len(o.files()) == 0 {
 		return err
 	}
-	if len(report.Findings) == 0 {
-		fmt.Fprintf(os.Stderr, "heddle: there is no bug to show, so %s was not written\n", text.Safe(o.htmlFile))
-		return nil
+	if len(report.Findings) > 0 {
+		return o.writeFiles(ctx, program, report, &report.Findings[0])
 	}
-	return o.writeHTML(ctx, program, report.Options, &report.Findings[0])
+	for _, name := range o.files() {
+		fmt.Fprintf(os.Stderr, "heddle: there is no bug to show, so %s was not written\n", text.Safe(name))
+	}
+	return nil
 }
 
-func (o *output) writeText(ctx context.Context, program *analysis.Program, report *analysis.Report) error {
+func (o *output) writeText(ctx context.Context, program tracer, report *analysis.Report) error {
 	printer := o.printer(report)
 	for i := range report.Findings {
 		finding := &report.Findings[i]
@@ -99,7 +129,7 @@ func (o *output) writeText(ctx context.Context, program *analysis.Program, repor
 	return printer.Flush()
 }
 
-func writeSARIF(ctx context.Context, program *analysis.Program, report *analysis.Report) (err error) {
+func writeSARIF(ctx context.Context, program tracer, report *analysis.Report) (err error) {
 	traces := make([]*analysis.Trace, len(report.Findings))
 	for i := range report.Findings {
 		if traces[i], err = program.TraceFinding(ctx, report.Options, &report.Findings[i]); err != nil {
@@ -109,17 +139,31 @@ func writeSARIF(ctx context.Context, program *analysis.Program, report *analysis
 	return export.SARIF(os.Stdout, version(), report, traces)
 }
 
-func (o *output) writeHTML(ctx context.Context, program *analysis.Program, options analysis.Options, finding *analysis.Finding) (err error) {
-	document := export.Document{Title: finding.At.File, Finding: finding}
-	if document.Trace, err = program.TraceFinding(ctx, options, finding); err != nil {
+func (o *output) writeFiles(ctx context.Context, program tracer, report *analysis.Report, finding *analysis.Finding) error {
+	trace, err := program.TraceFinding(ctx, report.Options, finding)
+	if err != nil {
 		return err
 	}
-	if document.Passing, err = program.TracePassing(ctx, options, finding); err != nil {
+	return errors.Join(
+		writeFile(o.witnessFile, func(w io.Writer) error { return export.GraphML(w, version(), report, finding, trace) }),
+		writeFile(o.htmlFile, func(w io.Writer) error {
+			passing, err := program.TracePassing(ctx, report.Options, finding)
+			if err != nil {
+				return err
+			}
+			return export.HTML(ctx, w, export.Document{Title: finding.At.File, Finding: finding, Trace: trace, Passing: passing})
+		}),
+	)
+}
+
+// writeFile does nothing without a name, and leaves the file alone if its content cannot be made.
+func writeFile(name string, write func(io.Writer) error) error {
+	if name == "" {
+		return nil
+	}
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
 		return err
 	}
-	var page bytes.Buffer
-	if err := export.HTML(ctx, &page, document); err != nil {
-		return err
-	}
-	return os.WriteFile(o.htmlFile, page.Bytes(), 0o666)
+	return os.WriteFile(name, content.Bytes(), 0o666)
 }

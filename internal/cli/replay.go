@@ -34,13 +34,16 @@ Exit status: 1 it met the bug again, 2 bad input or usage, 3 it did not.`,
 			if number > uint(len(report.Findings)) {
 				return fmt.Errorf("%s has no finding %d: the last is %d", args[0], number, len(report.Findings))
 			}
+			if err := out.suits(report.Sources); err != nil {
+				return err
+			}
 			run.status, err = out.replay(command.Context(), report, int(max(number, 1))-1)
 			return err
 		},
 	}
 	command.Flags().UintVar(&number, "finding", 1, "replay finding `N`, counted from 1")
 	out.addFormatFlag(command, formatText, formatJSON)
-	out.addHTMLFlag(command)
+	out.addFileFlags(command)
 	return command
 }
 
@@ -80,12 +83,15 @@ func (o *output) replay(ctx context.Context, report *analysis.Report, index int)
 		show(finding, trace)
 		err = printer.Flush()
 	}
-	if err != nil || o.htmlFile == "" {
+	if err != nil || len(o.files()) == 0 {
 		return status, err
+	}
+	if status != exitBug {
+		o.witnessFile = "" // it would claim a violation that did not happen
 	}
 	program, err := analysis.Compile(ctx, report.Sources, report.Options)
 	if err != nil {
 		return 0, err
 	}
-	return status, o.writeHTML(ctx, program, report.Options, finding)
+	return status, o.writeFiles(ctx, program, report, finding)
 }
