@@ -40,7 +40,7 @@ func TestGalleryWitnessesShrinkToTheFewestPreemptions(t *testing.T) {
 		preemptions int
 		sentence    string
 	}{
-		"lost-update":    {1, "read `balance` as 100 at line 11, still the initial value; in the nearest passing run it sees 1[25]0, from thread .'s write at line 18"},
+		"lost-update":    {1, "With thread . preempted at line (17|24), thread . read `balance` as 100 at line 11, still the initial value; in the nearest passing run it sees 1[25]0, from thread .'s write at line 18"},
 		"lock-order":     {1, "took `\\w+.lock` at line 15 before thread . could get to it at line 16; in the nearest passing run thread . takes it first"},
 		"lost-wakeup":    {1, "Thread 1 signaled `finished` at line 14 before main began to wait on it at line 24; in the nearest passing run main waits on it first"},
 		"ring-buffer":    {3, "main read `slots\\[0]` as 3 at line 28, from thread 1's 3rd write at line 17; in the nearest passing run it sees 1"},
@@ -110,6 +110,23 @@ int main(void) {
 		if again := firstFinding(t, program, analysis.Options{Engine: "random"}); !reflect.DeepEqual(again, finding) {
 			t.Errorf("%v: the same search explains its bug in two ways", size)
 		}
+	}
+}
+
+// The other thread's read of `turn` is the first to differ, but says less than the one that is asserted on.
+func TestExplanationPrefersTheFailingThreadsReadAndNamesItsField(t *testing.T) {
+	program := compileText(t, explainPrelude+`struct { _Atomic int count; } tally; _Atomic int turn;
+void *add(void *arg) { tally.count += turn + 1; return arg; }
+int main(void) {
+	pthread_t other;
+	pthread_create(&other, 0, add, 0);
+	int before = tally.count;
+	int after = tally.count; turn = 1; assert(after == before);
+}`)
+	const want = "With a preemption at line 11, main read `tally.count` as 1 at line 11, from thread 1's write at line 6; " +
+		"in the nearest passing run it sees the initial value, 0."
+	if got := firstFinding(t, program, analysis.Options{}).Explanation.Sentence; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 

@@ -125,19 +125,19 @@ func (o *observation) distance(other *observation) (distance int) {
 	return distance
 }
 
-// changedRead returns the first read that sees another write in the other execution, and with
-// byValue another value too.
-func (o *observation) changedRead(other *observation, byValue bool) (here, there *read) {
+// changedRead returns the first read that sees another write in the other execution, among those wanted.
+func (o *observation) changedRead(other *observation, wanted func(here, there *read) bool) (here, there *read) {
 	for i := range o.reads {
 		here, there = &o.reads[i], other.counterpart(&o.reads[i])
-		if there == nil || here.freed || there.source.occurrence == here.source.occurrence {
-			continue
-		}
-		if !byValue || here.value != there.value || !here.valued || here.unwritten() != there.unwritten() {
+		if there != nil && !here.freed && there.source.occurrence != here.source.occurrence && wanted(here, there) {
 			return here, there
 		}
 	}
 	return nil, nil
+}
+
+func otherValue(here, there *read) bool {
+	return here.value != there.value || !here.valued || here.unwritten() != there.unwritten()
 }
 
 func (r *read) unwritten() bool {

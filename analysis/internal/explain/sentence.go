@@ -4,10 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
@@ -19,6 +16,8 @@ type difference struct {
 	failing string
 	passing string // follows on from failing, whose subject it may call "it"
 	alone   string // says the same as passing, on its own
+	// preemption is the switch that the other execution does without, if failing does not tell it.
+	preemption string
 
 	failingEvents, passingEvents []int
 }
@@ -43,15 +42,15 @@ func (r *runner) word(failed *observation, passing *rival, decisive *inputChange
 			d = w.scheduleDifference(passing.observation)
 		}
 	}
-	condition := ""
+	input := ""
 	if decisive != nil && decisive.from.Kind == witness.Declared {
-		condition = fmt.Sprintf("with `%s` = %s, ", decisive.from.Name, decisive.from)
+		input = fmt.Sprintf("`%s` = %s", decisive.from.Name, decisive.from)
 	}
 
 	switch {
 	case w.failure.Check == machine.Race:
 		cause, events := w.raceCause()
-		sentence, d.failingEvents = condition+cause, events
+		sentence, d.failingEvents = given(input)+cause, events
 		if d.alone != "" {
 			sentence += nearest + d.alone
 		}
@@ -60,12 +59,20 @@ func (r *runner) word(failed *observation, passing *rival, decisive *inputChange
 	case passing.byInput:
 		sentence, d.failingEvents = w.inputDifference(decisive), []int{max(decisive.from.Step, 0)}
 	default:
-		sentence = condition + d.failing + nearest + d.passing
+		sentence = given(input, d.preemption) + d.failing + nearest + d.passing
 	}
 	if !strings.HasPrefix(sentence, "main") {
 		sentence = strings.ToUpper(sentence[:1]) + sentence[1:]
 	}
 	return Result{Sentence: sentence + ".", FailingEvents: d.failingEvents, PassingEvents: d.passingEvents}
+}
+
+// given opens a sentence with those of its conditions that are not empty.
+func given(conditions ...string) string {
+	if conditions = slices.DeleteFunc(conditions, func(condition string) bool { return condition == "" }); len(conditions) == 0 {
+		return ""
+	}
+	return "with " + strings.Join(conditions, " and ") + ", "
 }
 
 // scheduleDifference prefers what lies nearest to the failure's own terms: a free for a use after it,
@@ -83,126 +90,31 @@ func (w wording) scheduleDifference(passed *observation) difference {
 			return w.reversed(found[len(found)-1])
 		}
 	}
-	if here, there := w.failed.changedRead(passed, true); here != nil {
-		return w.otherWrite(here, there)
+	if here, there := w.decisiveRead(passed); here != nil {
+		d := w.otherWrite(here, there)
+		d.preemption = w.preemption(passed, here.thread)
+		return d
 	}
 	if found := w.failed.reversals(passed, func(uint32) bool { return true }); len(found) > 0 {
 		return w.reversed(found[0])
 	}
-	if here, there := w.failed.changedRead(passed, false); here != nil {
+	if here, there := w.failed.changedRead(passed, func(_, _ *read) bool { return true }); here != nil {
 		return w.otherWrite(here, there)
 	}
 	return w.otherSwitch(passed)
 }
 
-func (w wording) earlyFree(use *read, passed *observation) difference {
-	what := "the block"
-	if use.object.Storage != machine.Heap && use.object.Name != "" {
-		what = "`" + use.object.Name + "`"
-	} else if use.object.Name != "" {
-		what = "`*" + use.object.Name + "`"
-	}
-	if use.source.thread == use.thread {
-		return w.otherSwitch(passed)
-	}
-	d := difference{
-		failing: fmt.Sprintf("%s freed %s at %s before %s reached it at %s",
-			w.thread(use.source), what, w.line(use.source.site), w.thread(use.act), w.line(use.site)),
-		passing:       w.thread(use.act) + " does not use it after that",
-		failingEvents: []int{use.source.event, use.event},
-	}
-	if here, there := w.failed.changedRead(passed, true); here != nil {
-		elsewhere := w.otherWrite(here, there)
-		d.passing, d.passingEvents = elsewhere.alone, elsewhere.passingEvents
-	}
-	// A write to freed memory is logged as a read, so look for the event by its site.
-	for i, step := range slices.Backward(passed.steps) {
-		if step.Thread == use.thread && step.Site == use.site && step.Object == use.object.ID {
-			d.passing, d.passingEvents = w.thread(use.act)+" gets there first", []int{i}
-			break
-		}
-	}
-	d.alone = d.passing
-	return d
-}
-
-func (w wording) otherWrite(here, there *read) difference {
-	name, typeID := w.m.NameAndType(here.object, here.offset, here.size, here.site)
-	got, gets := w.value(here, typeID), w.value(there, typeID)
-	d := difference{failingEvents: []int{here.event}, passingEvents: []int{there.event}}
-	if here.source.thread != nil {
-		d.failingEvents = append(d.failingEvents, here.source.event)
-	}
-	if there.source.thread != nil {
-		d.passingEvents = append(d.passingEvents, there.source.event)
-	}
-
-	d.failing = fmt.Sprintf("%s read `%s`", w.thread(here.act), name)
-	if got != "" {
-		d.failing += " as " + got
-	}
-	d.failing += " at " + w.line(here.site)
-	switch {
-	case here.source.thread != nil:
-		d.failing += ", from " + w.write(here, there)
-	case here.unwritten():
-		d.failing += ", before anything had written it"
-	default:
-		d.failing += ", still the initial value"
-	}
-
-	seen := "the initial value"
-	switch {
-	case there.source.thread != nil && gets != "":
-		seen = gets + ", from " + w.write(there, here)
-	case there.source.thread != nil:
-		seen = w.write(there, here)
-	case gets != "":
-		seen += ", " + gets
-	}
-	d.passing = "it sees " + seen
-	d.alone = fmt.Sprintf("%s's read of `%s` at %s sees %s", w.thread(here.act), name, w.line(here.site), seen)
-	return d
-}
-
-// write names what a read saw, and tells it from what its counterpart saw if both are on one line.
-func (w wording) write(r, counterpart *read) string {
-	whose := w.thread(r.source) + "'s"
-	if r.source.thread == r.thread {
-		whose = "its own"
-	}
-	if other := counterpart.source; other.thread == r.source.thread && other.site == r.source.site {
-		whose += " " + humanize.Ordinal(r.source.nth)
-	}
-	return whose + " write at " + w.line(r.source.site)
-}
-
-// value spells what a read got, or is empty if that would tell a reader nothing, as an address would.
-func (w wording) value(r *read, id ir.TypeID) string {
-	t := &w.m.Program.Types[id]
-	if !r.valued || r.unwritten() || t.Size != int64(r.size) {
+// preemption words the switch at which two executions part, if the other one lets that thread go on.
+func (w wording) preemption(passed *observation, subject *machine.Thread) string {
+	at := w.failed.fork(passed)
+	if at < 1 || w.failed.steps[at-1].Thread != passed.steps[at].Thread {
 		return ""
 	}
-	unused := 64 - 8*r.size
-	signed := int64(r.value<<unused) >> unused
-	switch t.Kind {
-	case ir.EnumType:
-		if i := slices.IndexFunc(t.Members, func(e ir.Enumerator) bool { return e.Value == signed }); i >= 0 {
-			return t.Members[i].Name
-		}
-		return strconv.FormatInt(signed, 10)
-	case ir.SignedType, ir.CharType:
-		return strconv.FormatInt(signed, 10)
-	case ir.UnsignedType:
-		return strconv.FormatUint(r.value, 10)
-	case ir.BoolType:
-		return strconv.FormatBool(r.value != 0)
-	case ir.PointerType:
-		if r.value == 0 {
-			return "NULL"
-		}
+	stopped := passed.steps[at]
+	if stopped.Thread == subject {
+		return "a preemption at " + w.line(stopped.Site)
 	}
-	return ""
+	return machine.ThreadName(stopped.Thread.Number) + " preempted at " + w.line(stopped.Site)
 }
 
 // verbs returns the past and the present of an operation.

@@ -1,0 +1,153 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// decisiveRead prefers a read of the thread that fails, which is nearer to the fault than the first
+// of all. But after a join, that thread only collects what went wrong before.
+func (w wording) decisiveRead(passed *observation) (here, there *read) {
+	failing := w.m.Threads[w.failure.Thread]
+	joined := slices.IndexFunc(w.failed.steps, func(s machine.Step) bool { return s.Thread == failing && s.Kind == machine.Join })
+	here, there = w.failed.changedRead(passed, func(here, there *read) bool {
+		return here.thread == failing && (joined < 0 || here.event < joined) && otherValue(here, there)
+	})
+	if here == nil {
+		return w.failed.changedRead(passed, otherValue)
+	}
+	return here, there
+}
+
+func (w wording) earlyFree(use *read, passed *observation) difference {
+	what := "the block"
+	if use.object.Storage != machine.Heap && use.object.Name != "" {
+		what = "`" + use.object.Name + "`"
+	} else if use.object.Name != "" {
+		what = "`*" + use.object.Name + "`"
+	}
+	if use.source.thread == use.thread {
+		return w.otherSwitch(passed)
+	}
+	d := difference{
+		failing: fmt.Sprintf("%s freed %s at %s before %s reached it at %s",
+			w.thread(use.source), what, w.line(use.source.site), w.thread(use.act), w.line(use.site)),
+		passing:       w.thread(use.act) + " does not use it after that",
+		failingEvents: []int{use.source.event, use.event},
+	}
+	if here, there := w.failed.changedRead(passed, otherValue); here != nil {
+		elsewhere := w.otherWrite(here, there)
+		d.passing, d.passingEvents = elsewhere.alone, elsewhere.passingEvents
+	}
+	// A write to freed memory is logged as a read, so look for the event by its site.
+	for i, step := range slices.Backward(passed.steps) {
+		if step.Thread == use.thread && step.Site == use.site && step.Object == use.object.ID {
+			d.passing, d.passingEvents = w.thread(use.act)+" gets there first", []int{i}
+			break
+		}
+	}
+	d.alone = d.passing
+	return d
+}
+
+func (w wording) otherWrite(here, there *read) difference {
+	name, typeID := w.variable(here)
+	got, gets := w.value(here, typeID), w.value(there, typeID)
+	d := difference{failingEvents: []int{here.event}, passingEvents: []int{there.event}}
+	if here.source.thread != nil {
+		d.failingEvents = append(d.failingEvents, here.source.event)
+	}
+	if there.source.thread != nil {
+		d.passingEvents = append(d.passingEvents, there.source.event)
+	}
+
+	d.failing = fmt.Sprintf("%s read `%s`", w.thread(here.act), name)
+	if got != "" {
+		d.failing += " as " + got
+	}
+	d.failing += " at " + w.line(here.site)
+	switch {
+	case here.source.thread != nil:
+		d.failing += ", from " + w.write(here, there)
+	case here.unwritten():
+		d.failing += ", before anything had written it"
+	default:
+		d.failing += ", still the initial value"
+	}
+
+	seen := "the initial value"
+	switch {
+	case there.source.thread != nil && gets != "":
+		seen = gets + ", from " + w.write(there, here)
+	case there.source.thread != nil:
+		seen = w.write(there, here)
+	case gets != "":
+		seen += ", " + gets
+	}
+	d.passing = "it sees " + seen
+	d.alone = fmt.Sprintf("%s's read of `%s` at %s sees %s", w.thread(here.act), name, w.line(here.site), seen)
+	return d
+}
+
+// variable names what was read, down to the scalar that may be all that a struct or an array holds.
+func (w wording) variable(r *read) (string, ir.TypeID) {
+	name, id := w.m.NameAndType(r.object, r.offset, r.size, r.site)
+	isScalar := func(t *ir.Type) bool { return t.Kind != ir.StructType && t.Kind != ir.ArrayType }
+	path, leaf := w.m.Program.PathWhere(id, 0, int64(r.size), isScalar)
+	pointer, dereferenced := strings.CutPrefix(name, "*")
+	switch {
+	case w.m.Program.Types[id].Size != int64(r.size):
+	case !dereferenced:
+		return name + path, leaf
+	case strings.HasPrefix(path, ".") && !strings.HasPrefix(pointer, "*"):
+		return pointer + "->" + path[1:], leaf
+	}
+	return name, id
+}
+
+// write names what a read saw, and tells it from what its counterpart saw if both are on one line.
+func (w wording) write(r, counterpart *read) string {
+	whose := w.thread(r.source) + "'s"
+	if r.source.thread == r.thread {
+		whose = "its own"
+	}
+	if other := counterpart.source; other.thread == r.source.thread && other.site == r.source.site {
+		whose += " " + humanize.Ordinal(r.source.nth)
+	}
+	return whose + " write at " + w.line(r.source.site)
+}
+
+// value spells what a read got, or is empty if that would tell a reader nothing, as an address would.
+func (w wording) value(r *read, id ir.TypeID) string {
+	t := &w.m.Program.Types[id]
+	if !r.valued || r.unwritten() || t.Size != int64(r.size) {
+		return ""
+	}
+	unused := 64 - 8*r.size
+	signed := int64(r.value<<unused) >> unused
+	switch t.Kind {
+	case ir.EnumType:
+		if i := slices.IndexFunc(t.Members, func(e ir.Enumerator) bool { return e.Value == signed }); i >= 0 {
+			return t.Members[i].Name
+		}
+		return strconv.FormatInt(signed, 10)
+	case ir.SignedType, ir.CharType:
+		return strconv.FormatInt(signed, 10)
+	case ir.UnsignedType:
+		return strconv.FormatUint(r.value, 10)
+	case ir.BoolType:
+		return strconv.FormatBool(r.value != 0)
+	case ir.PointerType:
+		if r.value == 0 {
+			return "NULL"
+		}
+	}
+	return ""
+}
