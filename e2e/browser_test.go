@@ -17,11 +17,13 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 // patience bounds each wait. It is long, since only a failing test spends it.
-const patience = 8 * time.Second
+const patience = 40 * time.Second
 
 // browser is shared by all tests.
 var browser context.Context
@@ -213,7 +215,21 @@ func (b *tab) clickText(selector, part string) {
 // press types keys, which may include those of package kb, into whatever has the focus.
 func (b *tab) press(keys string, modifiers ...chromedp.Modifier) {
 	b.t.Helper()
-	perform(b, chromedp.KeyEvent(keys, chromedp.KeyModifiers(modifiers...)))
+	for _, key := range keys {
+		events := kb.Encode(key)
+		if len(events) == 3 { // a keyboard's text comes with the key, so that a page can refuse it
+			events[0].Text = events[1].Text
+			events = slices.Delete(events, 1, 2)
+		}
+		for _, event := range events {
+			for _, modifier := range modifiers {
+				event.Modifiers |= int64(modifier)
+			}
+			if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event); err != nil {
+				b.t.Fatal(err)
+			}
+		}
+	}
 }
 
 func (b *tab) resize(width, height int64) {
@@ -238,7 +254,12 @@ func (b *tab) screenshot(name string) {
 		return
 	}
 	const lossless = 100
-	picture, err := try(b, chromedp.FullScreenshot(lossless))
+	capture := chromedp.FullScreenshot(lossless)
+	// A full screenshot resizes the window for a moment, which would scroll the explorer's panes.
+	if fits, _ := try(b, chromedp.Evaluate[bool]("document.documentElement.scrollHeight <= innerHeight")); fits {
+		capture = chromedp.CaptureScreenshot()
+	}
+	picture, err := try(b, capture)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600)
 	}

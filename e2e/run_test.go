@@ -29,6 +29,8 @@ func TestUploadWatchAndShareAfterRestart(t *testing.T) {
 		if closer := slices.Index(threads, "close_log"); closer < 0 || !slices.Contains(threads[closer:], "append") {
 			t.Errorf("the schedule should close the log and then append, but is %q", threads)
 		}
+		b.waitForText("#finding-0 .explanation", "thread 2 read used as 0")
+		b.waitForText("#finding-0 .thread-label", "2 close_log")
 		b.waitForText("#finding-0 .step", "write used = 512")
 		b.waitForText("#results tbody tr", "used += TRAILER; line 29 · close_log used += length; line 19 · append")
 	}
@@ -54,6 +56,7 @@ func TestLiveRunResumesAfterRestartAndKeepsItsFindingsWhenStopped(t *testing.T) 
 	isLive := func() {
 		b.waitForText("#verdict", "so far")
 		b.waitForText("#findings", "Data race")
+		b.waitForText("#findings .step.failed", "seen = 1;")
 		b.waitForText("#results tbody", "mix")
 		b.waitUntil(`document.getElementById("seconds").textContent !== ` + js(b.text("#seconds")))
 	}

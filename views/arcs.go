@@ -33,7 +33,7 @@ type arc struct {
 func arcsOf(p RunPage, b browser) []arc {
 	pick := b.place.index(pickParameter)
 	if b.place.view() != branchesView {
-		if pick < 0 || pick >= len(p.Pairs) {
+		if pick < 0 || pick >= len(p.Pairs) || b.place.view() == pointsView {
 			return nil
 		}
 		pair := p.Pairs[pick]

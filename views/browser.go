@@ -17,28 +17,39 @@ const (
 	maxChips       = 10
 )
 
-// browser is the pairs section: what the query selects, in one of three views, beside the source.
+// browser is the pairs section: what the query selects, in one of four views, beside the source.
 type browser struct {
 	place    place
 	mistake  *query.Error
-	selected []int // indices of pairs
-	escorts  []int // indices of the escort pairs on the same variables
+	selected []int   // indices of pairs
+	escorts  []int   // indices of the escort pairs on the same variables
+	points   []point // on the same variables
 	paging   paging
 	matrices []matrix // on this page of the matrix view
 	source   sourcePane
+
+	anyPasses bool
 }
 
 func newBrowser(p RunPage) browser {
-	b := browser{place: p.place()}
+	b := browser{place: p.place(), anyPasses: slices.ContainsFunc(p.Pairs, func(pair analysis.Pair) bool { return pair.Passing })}
 	if parsed, err := query.Parse(b.place.query()); !errors.As(err, &b.mistake) {
 		b.selected = parsed.Select(p.Pairs)
-		b.escorts = escortsOn(p, b.selected, b.place.query() == "")
+		isAbout := aboutSelection(p, b.selected, b.place.query() == "")
+		for index, escort := range p.Escorts {
+			if isAbout(escort.Variables) {
+				b.escorts = append(b.escorts, index)
+			}
+		}
+		b.points = slices.DeleteFunc(pointsOf(p), func(p point) bool { return !isAbout(p.variables) })
 	}
 	switch b.place.view() {
 	case matrixView:
 		b.matrices, b.paging = matricesOf(p.Pairs, b.selected, b.place)
 	case branchesView:
 		b.paging = b.place.paging(len(b.escorts), escortsPerPage)
+	case pointsView:
+		b.paging = b.place.paging(len(b.points), pointsPerPage)
 	default:
 		b.paging = b.place.paging(len(b.selected), pairsPerPage)
 	}
@@ -55,19 +66,16 @@ func rootOf(variable string) string {
 	return variable
 }
 
-// escortsOn compares roots, since an escort pair is static and knows no subscript.
-func escortsOn(p RunPage, selected []int, all bool) []int {
+// aboutSelection tests whether any of some variables is one of the selected pairs'. It compares roots,
+// since escort pairs and interleaving points know no subscript.
+func aboutSelection(p RunPage, selected []int, all bool) func(variables []string) bool {
 	roots := map[string]bool{}
 	for _, index := range selected {
 		roots[rootOf(p.Pairs[index].Variable)] = true
 	}
-	var escorts []int
-	for index, escort := range p.Escorts {
-		if all || slices.ContainsFunc(escort.Variables, func(variable string) bool { return roots[rootOf(variable)] }) {
-			escorts = append(escorts, index)
-		}
+	return func(variables []string) bool {
+		return all || slices.ContainsFunc(variables, func(variable string) bool { return roots[rootOf(variable)] })
 	}
-	return escorts
 }
 
 // chip is a query that one click asks.
@@ -90,6 +98,18 @@ func variableChips(pairs []analysis.Pair) []chip {
 		chips = append(chips, chip{name, "var:" + query.Quote(name), counts[name]})
 	}
 	return chips
+}
+
+// statusChips split the pairs by what is known of them, unless all are known to happen.
+func statusChips(pairs []analysis.Pair) []chip {
+	chips := []chip{{"Feasible", "status:feasible", 0}, {"Infeasible", "status:infeasible", 0}, {"Undecided", "status:undecided", 0}}
+	for i := range pairs {
+		chips[1+slices.Index([]analysis.PairStatus{analysis.Infeasible, analysis.Undecided}, pairs[i].Status)].count++
+	}
+	if chips[0].count == len(pairs) {
+		return nil
+	}
+	return slices.DeleteFunc(chips, func(c chip) bool { return c.count == 0 })
 }
 
 // aroundMistake cuts the query before and after the characters at fault.
@@ -128,7 +148,10 @@ func labelIn[S ~string](legend []legendEntry, status S) label {
 	return label{"neutral", "question", string(status)}
 }
 
-func onlyFails(pair *analysis.Pair) bool { return pair.Failing && !pair.Passing }
+// onlyFails is false where no run passes, since it would then hold of every pair.
+func (b browser) onlyFails(pair *analysis.Pair) bool {
+	return b.anyPasses && pair.Failing && !pair.Passing
+}
 
 // crossing says whether the value went from one thread to another.
 func crossing(pair *analysis.Pair) string {
@@ -136,7 +159,7 @@ func crossing(pair *analysis.Pair) string {
 	case pair.Initial:
 		return ""
 	case pair.Remote && pair.Local:
-		return "same or other thread"
+		return "either thread"
 	case pair.Remote:
 		return "other thread"
 	case pair.Local:

@@ -31,7 +31,7 @@ const (
 	queryParameter   = "q"
 	viewParameter    = "view"
 	pageParameter    = "page"
-	pickParameter    = "pick" // the index of the pair, or of the escort pair, that the source shows
+	pickParameter    = "pick" // the index of the pair, escort pair or interleaving point that the source shows
 	fileParameter    = "file"
 	lineParameter    = "line"
 	findingParameter = "finding"
@@ -42,12 +42,13 @@ const (
 	tableView    = ""
 	matrixView   = "matrix"
 	branchesView = "branches"
+	pointsView   = "points"
 )
 
 func (p place) query() string { return p.values.Get(queryParameter) }
 
 func (p place) view() string {
-	if view := p.values.Get(viewParameter); view == matrixView || view == branchesView {
+	if view := p.values.Get(viewParameter); view == matrixView || view == branchesView || view == pointsView {
 		return view
 	}
 	return tableView

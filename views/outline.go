@@ -99,9 +99,10 @@ func turnsOf(trace *analysis.Trace, decisiveEvents []int) []outlineTurn {
 			continue
 		}
 		if len(turns) == 0 || turns[len(turns)-1].thread != step.Thread {
-			turns = append(turns, outlineTurn{thread: step.Thread, name: trace.Threads[step.Thread].Name})
+			turns = append(turns, outlineTurn{thread: step.Thread, name: trace.Threads[step.Thread].Routine})
 		}
 		decisive := slices.ContainsFunc(decisiveEvents, func(event int) bool { return step.Event <= event && event < step.Event+step.Events })
+		decisive = decisive || trace.Failure != nil && len(trace.Failure.Race) > 0 && trace.Failure.Race[0].Step == index
 		turn := &turns[len(turns)-1]
 		turn.preempted = false
 		turn.add(outlineLine{step: index, at: locationOf(trace, step.Site), effects: effects, failed: failed, decisive: decisive})
@@ -120,7 +121,7 @@ func withWaits(trace *analysis.Trace, turns []outlineTurn) []outlineTurn {
 			break
 		}
 		if len(turns) == 0 || turns[len(turns)-1].thread != wait.Thread {
-			turns = append(turns, outlineTurn{thread: wait.Thread, name: trace.Threads[wait.Thread].Name})
+			turns = append(turns, outlineTurn{thread: wait.Thread, name: trace.Threads[wait.Thread].Routine})
 		}
 		turn := &turns[len(turns)-1]
 		turn.preempted = false

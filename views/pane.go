@@ -26,8 +26,9 @@ type sourceLine struct {
 	number        int
 	code          templ.Component
 	writes, reads int    // how many of the selected pairs
-	role          string // what the line is to the picked pair
-	focus         bool   // to be scrolled to
+	role          string // what the line is to the picked pair or point
+	point         *point
+	focus         bool // to be scrolled to
 	failed        bool
 }
 
@@ -66,6 +67,7 @@ func newSourcePane(p RunPage, b browser) sourcePane {
 			to.role = listed(slices.DeleteFunc([]string{to.role, a.toRole}, func(role string) bool { return role == "" }))
 		}
 	}
+	pane.markPoints(b)
 	pane.arcs = layOut(arcs, pane)
 	return pane
 }
@@ -83,6 +85,11 @@ func focusOf(p RunPage, b browser, arcs []arc) analysis.Location {
 		} else {
 			candidates = append(candidates, a.to)
 		}
+	}
+	if picked := b.pickedPoint(); picked != nil {
+		candidates = append(candidates, picked.Location)
+	} else if b.place.view() == pointsView && b.paging.total > 0 {
+		candidates = append(candidates, b.points[b.paging.start()].Location)
 	}
 	if len(b.selected) > 0 {
 		candidates = append(candidates, p.Pairs[b.selected[0]].Read.Location)

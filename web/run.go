@@ -1,9 +1,7 @@
 package web
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"net/http"
 	"strconv"
 
@@ -30,11 +28,11 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request, run store.Run) 
 		return err
 	}
 	for index, finding := range page.Findings {
-		if run.Summary == nil || !page.IsOpen(index) {
+		if !page.IsOpen(index) {
 			continue
 		}
-		if page.Outlines[index], err = s.outline(ctx, run, index, finding); err != nil && !errors.Is(err, store.ErrNotFound) {
-			return err
+		if page.Outlines[index], err = s.outline(ctx, run, index, finding); err != nil {
+			s.log.Warn("a finding is shown without its steps", "run", run.ID, "finding", index, "error", err)
 		}
 	}
 	return sendPage(w, r, http.StatusOK, views.Run(page))
@@ -50,12 +48,12 @@ func (s *server) pairs(ctx context.Context, run store.Run) ([]analysis.Pair, err
 
 func (s *server) outline(ctx context.Context, run store.Run, index int, finding analysis.Finding) (*views.Outline, error) {
 	name := store.FindingTrace(index)
-	return s.outlines.get(ctx, run.ID+"/"+name, run.LastEvent, func(ctx context.Context) (*views.Outline, error) {
-		encoded, err := s.store.Trace(ctx, run.ID, name)
-		if err != nil {
-			return nil, err
-		}
-		trace, err := analysis.DecodeTrace(bytes.NewReader(encoded))
+	version := 0 // a finding changes once, when its run ends and it is shrunk
+	if run.Status.Ended() {
+		version = 1
+	}
+	return s.outlines.get(ctx, run.ID+"/"+name, version, func(ctx context.Context) (*views.Outline, error) {
+		trace, err := s.trace(ctx, run, name)
 		if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,8 @@ interface Completion {
 
 export class Suggestions {
   private completion?: Completion;
+  /** The length of the text that the completion is for, which typing may since have changed. */
+  private completedLength = 0;
   private active = -1;
   private request?: AbortController;
 
@@ -30,6 +32,7 @@ export class Suggestions {
       const response = await fetch(`${this.url}?${new URLSearchParams({ q: value, cursor: `${cursor}` })}`, { signal });
       const completion: Completion = await response.json();
       const typed = [...value].slice(completion.from, completion.to).join("");
+      this.completedLength = [...value].length;
       this.draw(completion.suggestions.some(({ text }) => text !== typed) ? completion : undefined);
     } catch {
       if (!signal.aborted) this.close();
@@ -52,19 +55,21 @@ export class Suggestions {
     if (!this.completion || !suggestion) return false;
     const characters = [...this.input.value];
     const offset = (position: number) => characters.slice(0, position).join("").length;
-    this.input.setRangeText(suggestion.text, offset(this.completion.from), offset(this.completion.to), "end");
+    const to = Math.max(this.completion.from, this.completion.to + characters.length - this.completedLength);
+    this.input.setRangeText(suggestion.text, offset(this.completion.from), offset(to), "end");
     this.input.dispatchEvent(new Event("input"));
     if (!suggestion.text.endsWith(":")) this.close();
     return true;
   }
 
   private draw(completion: Completion | undefined): void {
+    const chosen = this.completion?.suggestions[this.active]?.text; // while the answer was on its way
     this.completion = completion;
     this.list.replaceChildren(...(completion?.suggestions ?? []).map(({ text, help = "" }, index) =>
       create("li", { id: `suggestion-${index}`, role: "option", onclick: () => this.accept(index) }, create("code", {}, text), create("small", {}, help))));
     this.list.hidden = !completion;
     this.input.ariaExpanded = `${this.isOpen}`;
-    this.activate(-1);
+    this.activate(completion?.suggestions.findIndex(({ text }) => text === chosen) ?? -1);
   }
 
   private activate(index: number): void {
