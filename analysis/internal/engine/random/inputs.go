@@ -136,7 +136,8 @@ func (h *hunter) steer() error {
 		}
 		flipped, err := h.flip(best)
 		if flipped {
-			if rarest.seen == 0 {
+			// A pinned value is never seen to go the other way: it only becomes another value.
+			if rarest.seen == 0 && (h.Path[best].Kind != machine.Pinned || rarest.sought == 1) {
 				h.lastNews = h.runs
 			}
 			h.Reset()
