@@ -98,3 +98,16 @@ func runOnMachine(t *testing.T, path string, flags []string) string {
 	}
 	return string(m.Output())
 }
+
+func TestHeaderWorksNatively(t *testing.T) {
+	flags := []string{"-std=c99", "-Iinclude"}
+	for want, environment := range map[string][]string{
+		"0 2 \n":     nil,
+		"-7 5 abc\n": {"HEDDLE_key=-7", "HEDDLE_size=5", "HEDDLE_text=abcdef"},
+		"":           {"HEDDLE_key=13"},
+	} {
+		if got := runNatively(t, "testdata/inputs.c", flags, environment); got != want {
+			t.Errorf("with %q: got %q, want %q", environment, got, want)
+		}
+	}
+}

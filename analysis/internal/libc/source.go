@@ -33,9 +33,9 @@ const (
 var hookNames = []string{emitHook, flushHook, bufferingHook}
 
 // A file's exports are found without compiling it: a definition starts at the margin, and an
-// ALIAS gives its first argument's function more names.
+// ALIAS gives its first argument's function more names, and NAMED_AS starts with a name.
 var (
-	definition = regexp.MustCompile(`(?m)^(?:[A-Za-z_][\w ]*[ *]+(\w+)(?:\(.*\) \{| = |;)|ALIAS\(\w+, (\w+)\))`)
+	definition = regexp.MustCompile(`(?m)^(?:[A-Za-z_][\w ]*[ *]+(\w+)(?:\(.*\) \{| = |;)|(?:ALIAS\(\w+, |NAMED_AS\()(\w+))`)
 	notExport  = regexp.MustCompile(`^(static|typedef|extern|enum) `)
 	mention    = regexp.MustCompile(`(\w+)\(`)
 )

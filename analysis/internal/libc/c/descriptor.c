@@ -260,6 +260,9 @@ int fsync(int fd) {
 }
 ALIAS(fsync, fdatasync);
 
+int posix_fadvise(int fd) { return fsync(fd) == 0 ? 0 : EBADF; }
+ALIAS(posix_fadvise, posix_fadvise64);
+
 int isatty(int fd) {
   if (fsync(fd) == 0) errno = ENOTTY;
   return 0;

@@ -127,6 +127,36 @@ static void *next_entry(DIR *stream, bool wide) {
 void *readdir(DIR *stream) { return next_entry(stream, false); }
 void *readdir64(DIR *stream) { return next_entry(stream, true); }
 
+void qsort(void *items, size_t count, size_t size, int (*compare)(void *, void *));
+
+static int scan_directory(const char *path, void ***list, int (*keeps)(void *), int (*compare)(void *, void *), bool wide) {
+  DIR *stream = opendir(path);
+  if (!stream) return -1;
+  size_t size = wide ? sizeof stream->wide : sizeof stream->narrow;
+  void **entries = NULL, *entry;
+  int count = 0;
+  while ((entry = next_entry(stream, wide))) {
+    if (keeps && !keeps(entry)) continue;
+    void **longer = realloc(entries, (count + 1) * sizeof *entries);
+    if (longer) entries = longer;
+    if (!longer || !(entries[count] = malloc(size))) break;
+    memcpy(entries[count++], entry, size);
+  }
+  closedir(stream);
+  if (entry) {
+    while (count > 0) free(entries[--count]);
+    return free(entries), fail(ENOMEM);
+  }
+  if (compare && count > 0) qsort(entries, count, sizeof *entries, compare);
+  *list = entries;
+  return count;
+}
+
+int scandir(const char *path, void *list, void *keeps, void *compare) { return scan_directory(path, list, keeps, compare, false); }
+int scandir64(const char *path, void *list, void *keeps, void *compare) { return scan_directory(path, list, keeps, compare, true); }
+int alphasort(ENTRY(long) **a, ENTRY(long) **b) { return strcmp((*a)->name, (*b)->name); }
+int alphasort64(ENTRY(offset) **a, ENTRY(offset) **b) { return strcmp((*a)->name, (*b)->name); }
+
 enum { FTW_F, FTW_D, FTW_DP = 5, FTW_CHDIR = 4, FTW_DEPTH = 8, FTW_ACTIONRETVAL = 16 };
 typedef int visitor(const char *path, const void *status, int type, int place[2]);
 

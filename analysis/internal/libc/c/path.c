@@ -220,6 +220,16 @@ int chmod(const char *path, int permissions) {
   return node ? 0 : -1;
 }
 
+int fchmod(int fd, int permissions) {
+  ATOMICALLY;
+  struct open_file *file = __heddle_descriptor(fd);
+  if (file) file->node->permissions = permissions & 07777;
+  return file ? 0 : -1;
+}
+
+/* There are no symbolic links. */
+ssize_t readlink(const char *path, char *target, size_t size) { return access(path, 0) < 0 ? -1 : fail(EINVAL); }
+
 int truncate64(const char *path, offset size) {
   ATOMICALLY;
   struct node *node = __heddle_lookup(path);

@@ -34,3 +34,13 @@ void *bsearch(const void *key, const void *items, size_t count, size_t size, int
   }
   return NULL;
 }
+
+void *lfind(const void *key, const void *items, size_t *count, size_t size, int (*compare)(const void *, const void *)) {
+  for (size_t i = 0; i < *count; i++)
+    if (compare(key, (const char *)items + i * size) == 0) return (char *)items + i * size;
+  return NULL;
+}
+
+void *lsearch(const void *key, void *items, size_t *count, size_t size, int (*compare)(const void *, const void *)) {
+  return lfind(key, items, count, size, compare) ?: memcpy((char *)items + (*count)++ * size, key, size);
+}

@@ -63,3 +63,11 @@ char *setlocale(int category, const char *name) {
 
 int backtrace(void **frames, int size) { return 0; }
 void backtrace_symbols_fd(void **frames, int size, int fd) {}
+
+int malloc_trim(size_t kept) { return 0; }
+int mallopt(int setting, int value) { return 1; }
+
+unsigned umask(unsigned mask) {
+  __heddle_assuming("the umask is 022", NULL);
+  return 022;
+}

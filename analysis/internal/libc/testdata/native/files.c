@@ -116,6 +116,11 @@ static void directories(void) {
   int letters = 0, folders = 0;
   for (struct dirent *entry; (entry = readdir(listing));) letters += strlen(entry->d_name), folders += entry->d_type == DT_DIR;
   printf("%d %d %d\n", letters, folders, closedir(listing));
+  struct dirent **sorted;
+  int count = scandir(".", &sorted, NULL, alphasort);
+  for (int i = 0; i < count; free(sorted[i++])) puts(sorted[i]->d_name);
+  free(sorted);
+  TRY(readlink("c", text, 9)); TRY(readlink("none", text, 9)); TRY(fchmod(99, 0600)); TRY(posix_fadvise(99, 0, 0, 0));
   TRY(nftw("d", visit, 4, FTW_DEPTH)); TRY(opendir("d") ? 0 : -1);
   char pattern[] = "tXXXXXX";
   TRY(close(mkstemp(pattern))); TRY(unlink(pattern));
