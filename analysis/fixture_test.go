@@ -18,6 +18,8 @@ import (
 //
 //	// bug: KIND [TEXT]    on the line of each finding, whose message has TEXT; a race counts on either line
 //	// unknown: TEXT       on the line that the reason of an unknown verdict names
+//	// note: TEXT          on a line to which some finding has a note with TEXT
+//	// assumes: TEXT       among the verdict's assumptions
 //	// options: JSON       analysis.Options
 //
 // One with neither of the first two has no finding.
@@ -26,6 +28,8 @@ type fixture struct {
 	options analysis.Options
 	bugs    []expectation
 	unknown *expectation
+	notes   []expectation
+	assumes []string
 }
 
 type expectation struct {
@@ -33,7 +37,7 @@ type expectation struct {
 	kind, text string
 }
 
-var directive = regexp.MustCompile(`// (bug|unknown|options): (.*)`)
+var directive = regexp.MustCompile(`// (bug|unknown|note|assumes|options): (.*)`)
 
 func loadFixture(t *testing.T, path string) fixture {
 	t.Helper()
@@ -51,6 +55,10 @@ func loadFixture(t *testing.T, path string) fixture {
 			f.bugs = append(f.bugs, expectation{i + 1, kind, text})
 		case match[1] == "unknown":
 			f.unknown = &expectation{line: i + 1, text: match[2]}
+		case match[1] == "note":
+			f.notes = append(f.notes, expectation{line: i + 1, text: match[2]})
+		case match[1] == "assumes":
+			f.assumes = append(f.assumes, match[2])
 		default:
 			if err := json.Unmarshal([]byte(match[2]), &f.options); err != nil {
 				t.Fatal(err)
@@ -63,6 +71,10 @@ func loadFixture(t *testing.T, path string) fixture {
 func (e expectation) matches(f analysis.Finding) bool {
 	here := f.At.Line == e.line || (f.Kind == "race" && f.Notes[0].At.Line == e.line)
 	return here && f.Kind == e.kind && strings.Contains(f.Message, e.text)
+}
+
+func (e expectation) isNotedBy(f analysis.Finding) bool {
+	return slices.ContainsFunc(f.Notes, func(n analysis.Note) bool { return n.At.Line == e.line && strings.Contains(n.Message, e.text) })
 }
 
 func TestFixtures(t *testing.T) {
@@ -108,6 +120,16 @@ func (f fixture) judge(report *analysis.Report) (complaints []string) {
 	for _, bug := range f.bugs {
 		if !hunts && !slices.ContainsFunc(report.Findings, bug.matches) {
 			complaints = append(complaints, fmt.Sprintf("missing %s at line %d (%s; %s)", bug.kind, bug.line, report.Verdict, report.Reason))
+		}
+	}
+	for _, note := range f.notes {
+		if !hunts && !slices.ContainsFunc(report.Findings, note.isNotedBy) {
+			complaints = append(complaints, fmt.Sprintf("no note at line %d says %q", note.line, note.text))
+		}
+	}
+	for _, assumption := range f.assumes {
+		if !slices.Contains(report.Assumptions, assumption) {
+			complaints = append(complaints, fmt.Sprintf("%q is not among %q", assumption, report.Assumptions))
 		}
 	}
 	switch {

@@ -1,0 +1,5 @@
+int sensor(void);
+
+int main(void) {
+  return sensor(); // unknown: `sensor`
+}
