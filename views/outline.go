@@ -13,7 +13,7 @@ import (
 const (
 	firstTurns, lastTurns = 1, 5
 	firstLines, lastLines = 1, 3
-	maxEffects            = 3
+	maxEffects            = 5
 	maxInputs             = 8
 )
 
@@ -95,19 +95,43 @@ func turnsOf(trace *analysis.Trace, decisiveEvents []int) []outlineTurn {
 			turns[len(turns)-1].preempted = true
 		}
 		effects := effectsOf(step)
-		if len(effects) == 0 && !failed {
+		decisive := slices.ContainsFunc(decisiveEvents, func(event int) bool { return step.Event <= event && event < step.Event+step.Events })
+		decisive = decisive || trace.Failure != nil && len(trace.Failure.Race) > 0 && trace.Failure.Race[0].Step == index
+		if !failed && !decisive && (len(effects) == 0 || onlyFetchesArgument(trace, index)) {
 			continue
 		}
 		if len(turns) == 0 || turns[len(turns)-1].thread != step.Thread {
 			turns = append(turns, outlineTurn{thread: step.Thread, name: trace.Threads[step.Thread].Routine})
 		}
-		decisive := slices.ContainsFunc(decisiveEvents, func(event int) bool { return step.Event <= event && event < step.Event+step.Events })
-		decisive = decisive || trace.Failure != nil && len(trace.Failure.Race) > 0 && trace.Failure.Race[0].Step == index
 		turn := &turns[len(turns)-1]
 		turn.preempted = false
 		turn.add(outlineLine{step: index, at: locationOf(trace, step.Site), effects: effects, failed: failed, decisive: decisive})
 	}
 	return withWaits(trace, turns)
+}
+
+// onlyFetchesArgument is whether a step just reads what a call on its line works on, such as a
+// pointer to a lock, and that was set before its thread began.
+func onlyFetchesArgument(trace *analysis.Trace, index int) bool {
+	step, rest := &trace.Steps[index], trace.Steps[index+1:]
+	isNews := func(a analysis.TraceAccess) bool {
+		return a.Write || a.From < 0 || a.From > trace.Threads[step.Thread].Created
+	}
+	return len(step.Actions) == 0 && !slices.ContainsFunc(step.Accesses, isNews) &&
+		len(rest) > 0 && rest[0].Thread == step.Thread && rest[0].Site == step.Site && len(rest[0].Actions) > 0
+}
+
+// summary lists the effects, and says a verb only once for a run of them.
+func (l outlineLine) summary() string {
+	phrases, said := slices.Clone(l.effects), ""
+	for i, effect := range l.effects {
+		verb, object, _ := strings.Cut(effect, " ")
+		if verb == said && slices.Contains([]string{"read", "write", "create", "join"}, verb) {
+			phrases[i] = object
+		}
+		said = verb
+	}
+	return strings.Join(phrases, ", ")
 }
 
 // withWaits ends a deadlock with where each thread is stuck, since no step shows it.

@@ -9,7 +9,7 @@ import { neighbour } from "./search";
 const tracks = 3;
 const radius = 5;
 
-/** Arrows between threads are always drawn; those within one, only at the selected step. */
+/** Arrows within a thread, or from the set-up before it began, are drawn only at the selected step. */
 export function drawArrows(scene: Scene, viewport: Viewport, selected: number): Child {
   const { execution } = scene;
   const plain: Child[] = [];
@@ -19,7 +19,7 @@ export function drawArrows(scene: Scene, viewport: Viewport, selected: number): 
     if (write === earlier?.step && read === later?.step) return;
     const remote = execution.step(write).thread !== execution.step(read).thread;
     if (write === selected || read === selected) strong.push(arrow(scene, viewport, write, read, "selected"));
-    else if (remote) plain.push(arrow(scene, viewport, write, read));
+    else if (remote && !execution.isSetUp(write, read)) plain.push(arrow(scene, viewport, write, read));
   };
   for (const { kind, first } of viewport.visible) {
     if (kind !== "step") continue;

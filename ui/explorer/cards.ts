@@ -1,10 +1,10 @@
 // Draws one row of the lanes: a step, a fold, or the label of a switch.
 import type { Columns } from "./columns";
-import { type Child, classes, h, icon, place } from "./dom";
+import { type Child, classes, h, type Icon, icon, place } from "./dom";
 import type { Execution } from "./execution";
 import { type Access, none, type Step } from "./format";
 import { count, statement, threadBadge, threadClass } from "./labels";
-import { isSync, type Row } from "./rows";
+import { type Row, shapeOf } from "./rows";
 
 export interface Scene {
   execution: Execution;
@@ -16,6 +16,7 @@ export interface Scene {
 export interface Tag { text: string; tone: string }
 
 const mostChips = 6;
+const verbIcons: Record<string, Icon> = { lock: "lock", "read-lock": "lock", "write-lock": "lock", unlock: "unlock" };
 
 export function drawRow(scene: Scene, row: Row): HTMLElement {
   const element = place(h("div", { class: `row row-${row.kind}` }), { top: row.top, height: row.height });
@@ -38,20 +39,21 @@ function switchLabel({ execution, columns }: Scene, index: number): HTMLElement 
 function card({ execution, columns, tags }: Scene, row: Row): HTMLElement {
   const step = execution.step(row.first);
   const tag = tags.get(row.first);
-  const sync = isSync(step);
+  const shape = step.private ? "private" : shapeOf(execution, row.first);
+  const terse = columns.stacked && (shape === "sync" || shape === "continued");
   const content: Child =
     row.kind === "fold"
       ? h("span", { class: "step-head" }, icon("unfold"), count(row.last - row.first + 1, "private step"))
       : [
           h("span", { class: "step-head" },
             columns.rails && !step.private && threadBadge(step.thread),
-            h("span", { class: "step-line" }, execution.site(step.site).line || ""),
-            !(sync && columns.stacked) && statement(execution, step.site)),
+            !(terse && shape === "continued") && h("span", { class: "step-line" }, execution.site(step.site).line || ""),
+            !terse && statement(execution, step.site)),
           h("span", { class: "chips" }, step.private ? localChips(execution, step) : chips(step)),
           tag && h("span", { class: "step-tag" }, tag.text),
         ];
-  const style = classes("step", threadClass(step.thread), step.private ? "private" : sync ? "sync" : columns.stacked && "stacked", tag && `tagged ${tag.tone}`);
-  return place(h("div", { class: style, title: sync && statement(execution, step.site).title }, content), { left: columns.stepLeft(step.thread), width: columns.stepWidth });
+  const style = classes("step", threadClass(step.thread), shape, columns.stacked && shape === "full" && "stacked", tag && `tagged ${tag.tone}`);
+  return place(h("div", { class: style, title: terse && statement(execution, step.site).title }, content), { left: columns.stepLeft(step.thread), width: columns.stepWidth });
 }
 
 function localChips(execution: Execution, { changes = [] }: Step): Child {
@@ -62,7 +64,7 @@ function localChips(execution: Execution, { changes = [] }: Step): Child {
 function chips({ accesses = [], actions = [], output }: Step): Child {
   return [
     actions.slice(0, mostChips).map(({ verb, object }) =>
-      chip("action", {}, [(verb === "lock" || verb === "unlock") && icon(verb), verb], object)),
+      chip("action", {}, [verb in verbIcons && icon(verbIcons[verb]!), verb], object)),
     accesses.slice(0, mostChips).map(accessChip),
     accesses.length > mostChips && `and ${accesses.length - mostChips} more`,
     output && chip("action", { title: output }, "print", output.trim()),

@@ -88,6 +88,17 @@ export class Execution {
     return lines;
   }
 
+  /** Whether a step goes on with the line of the one just above it. */
+  continuesLine(index: number): boolean {
+    const [step, before] = [this.step(index), this.steps[index - 1]];
+    return !!before && !before.private && !step.switch && before.site === step.site && before.frame === step.frame;
+  }
+
+  /** Whether a write was done before the thread of a read was created. */
+  isSetUp(write: number, read: number): boolean {
+    return write !== none && write < this.trace.threads[this.step(read).thread]!.created;
+  }
+
   /** The step after which so many of the witness's events have run. */
   stepOfEvent(events: number): number {
     return Math.min(this.last, countWhile(this.steps.length, (index) => this.eventsAfter(index) < events));

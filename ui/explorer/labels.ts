@@ -35,9 +35,13 @@ function alternate(text: string, pattern: RegExp, plain: (part: string) => Child
   return text.split(pattern).map((part, index) => (index % 2 ? matched(part) : plain(part)));
 }
 
+function mention(words: string): Child {
+  return h("span", { class: "mention" }, alternate(words, /(\d+)/, (part) => part, (thread) => threadBadge(Number(thread))));
+}
+
 /** Sets what a message has in backquotes as code, and its threads' numbers as the lanes show them. */
 export function prose(message: string): Child {
-  const words = (text: string) => alternate(text, /(?<=\b[Tt]hread )(\d+)/, (part) => part, (thread) => threadBadge(Number(thread)));
+  const words = (text: string) => alternate(text, /(\b[Tt]hread \d+(?:'s)?)/, (part) => part, mention);
   return alternate(message, /`([^`]*)`/, words, (code) => h("code", {}, code));
 }
 

@@ -27,12 +27,16 @@ const margin = 10;
 const roomForWaits = 44;
 
 /** A step that only synchronizes is drawn small, so that the steps with values stand out. */
-export function isSync({ accesses, actions, output }: Step): boolean {
+function isSync({ accesses, actions, output }: Step): boolean {
   return !!actions?.every(({ verb }) => verb !== "input") && !accesses && !output;
 }
 
-function hasValues({ accesses, actions, output }: Step): boolean {
-  return !!(accesses || actions || output);
+/** How much room a step takes: a line and its values, a line alone, values alone, or a few words. */
+export function shapeOf(execution: Execution, index: number): "full" | "bare" | "continued" | "sync" {
+  const step = execution.step(index);
+  if (isSync(step)) return "sync";
+  if (!step.accesses && !step.actions && !step.output) return "bare";
+  return execution.continuesLine(index) ? "continued" : "full";
 }
 
 export class Rows {
@@ -47,7 +51,8 @@ export class Rows {
       if (first === divergence) this.add("divergence", first, first, heights.divergence);
       if (step.switch) this.add("switch", first, first, step.switch === "preempted" ? heights.preemption : heights.switch);
       if (!step.private) {
-        this.add("step", first, first, isSync(step) ? heights.quiet : stacked && hasValues(step) ? heights.stacked : heights.line);
+        const shape = shapeOf(execution, first);
+        this.add("step", first, first, shape === "sync" ? heights.quiet : stacked && shape === "full" ? heights.stacked : heights.line);
         continue;
       }
       while (continuesFold(last + 1)) last++;
