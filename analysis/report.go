@@ -36,6 +36,7 @@ type Report struct {
 	Stopped       Stop      `json:"stopped"`
 	Reason        string    `json:"reason,omitempty"`
 	Exhaustive    bool      `json:"exhaustive"` // nothing was skipped, even if there are findings
+	Covered       bool      `json:"covered"`    // nothing was, but what Heddle cannot run: no search gets further
 	Assumptions   []string  `json:"assumptions"`
 	Warnings      []string  `json:"warnings,omitempty"`
 	Findings      []Finding `json:"findings"`

@@ -28,6 +28,7 @@ func (r *results) report(outcome engine.Outcome, cause error) *Report {
 	}
 	proved := outcome.Exhaustive && len(notices.Gaps) == 0
 	report.Exhaustive = proved
+	report.Covered = outcome.Exhaustive && !slices.ContainsFunc(notices.Gaps, func(gap machine.Gap) bool { return gap.Kind != machine.Unsupported })
 	report.Stopped, report.Reason = r.whyStopped(outcome, cause, notices.Gaps)
 	switch {
 	case len(report.Findings) > 0:
@@ -93,11 +94,20 @@ func (r *results) at(site ir.SiteID) string {
 	return ""
 }
 
+// GivenArguments is among a report's assumptions if main reads its parameters.
+const GivenArguments = "the program's arguments are those given"
+
 func baseAssumptions(program *ir.Program) []string {
 	assumptions := []string{"sequential consistency"}
 	weak := func(in ir.Instr) bool { return in.Order != ir.Plain && in.Order != ir.Sequential }
 	if slices.ContainsFunc(program.Functions, func(f ir.Function) bool { return !f.Library && slices.ContainsFunc(f.Code, weak) }) {
 		assumptions = append(assumptions, "the program has weaker atomics, whose reorderings were not searched")
+	}
+	if id, found := program.Lookup("main"); found {
+		main := &program.Functions[id]
+		if live := main.Liveness().At(0); len(live) > 0 && int(live[0]) < len(main.Params) {
+			assumptions = append(assumptions, GivenArguments)
+		}
 	}
 	return assumptions
 }

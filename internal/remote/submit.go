@@ -25,6 +25,9 @@ func (c *Client) Submit(ctx context.Context, sources []analysis.Source, options 
 		return nil, err
 	}
 	options.Flags, options.Jobs = slices.Concat(sources[0].Flags, flags), 0
+	if options.MemoryLimit == analysis.DefaultMemoryLimit {
+		options.MemoryLimit = 0 // the server's own, which may be less
+	}
 	contentType, form, err := encodeForm(sources, options)
 	if err != nil {
 		return nil, err

@@ -91,6 +91,10 @@ func (s Specification) Narrow(report *analysis.Report) (cutShort bool) {
 			report.Verdict, report.Reason = analysis.Unknown, fmt.Sprintf("the search stopped (%s) with no violation of the properties, and no proof", report.Stopped)
 		}
 	}
+	if report.Verdict == analysis.Safe && slices.Contains(report.Assumptions, analysis.GivenArguments) {
+		report.Verdict, report.Stopped, report.Exhaustive, report.Covered = analysis.Unknown, analysis.StoppedBound, false, false
+		report.Reason = "main reads its arguments, and the properties are about all that it could get. Try more with --sym-arg"
+	}
 	for _, p := range s {
 		if p.proviso != "" && !slices.Contains(report.Assumptions, p.proviso) {
 			report.Assumptions = append(report.Assumptions, p.proviso)
