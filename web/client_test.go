@@ -14,9 +14,12 @@ import (
 	"testing"
 
 	"github.com/gorilla/websocket"
+	"go.uber.org/goleak"
 
 	"heddle/internal/store"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func must[T any](value T, err error) T {
 	check(err)
@@ -72,7 +75,9 @@ func (c *client) do(method, path string, body io.Reader, headers ...string) answ
 	response, err := http.DefaultTransport.RoundTrip(request)
 	check(err)
 	defer response.Body.Close()
-	return answer{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
+	got := answer{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
+	checkAgainstDescription(c.t, request, got)
+	return got
 }
 
 func (c *client) get(path string, headers ...string) answer {

@@ -97,7 +97,7 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if refused.status == http.StatusServiceUnavailable {
 		w.Header().Set("Retry-After", "5")
 	}
-	if strings.HasPrefix(r.URL.Path, "/api/") || r.URL.Path == "/healthz" || r.URL.Path == "/metrics" {
+	if isForScripts(r.URL.Path) {
 		err = sendJSON(w, refused.status, refused)
 	} else if refused.status == http.StatusUnauthorized {
 		err = sendPage(w, r, refused.status, views.SignIn(refused.Message))
@@ -107,6 +107,10 @@ func (s *server) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if err != nil {
 		http.Error(w, refused.Message, refused.status)
 	}
+}
+
+func isForScripts(path string) bool {
+	return strings.HasPrefix(path, "/api/") || path == "/healthz" || path == "/metrics"
 }
 
 // sendPage renders all of a page first, so that a failure never leaves half of one.

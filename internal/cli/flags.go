@@ -19,6 +19,10 @@ var separateValueFlags = []string{"-D", "-U", "-I", "-L", "-l", "-include", "-im
 // takeCompilerFlags removes the compiler's flags from the arguments of a command that compiles, and
 // returns the rest. They have one dash, and Heddle's own have two, but for -h and -j.
 func (run *invocation) takeCompilerFlags(root *cobra.Command, args []string) []string {
+	if len(args) > 2 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd) { // the last word is being typed
+		last := len(args) - 1
+		return slices.Concat(args[:1], run.takeCompilerFlags(root, args[1:last]), args[last:])
+	}
 	var own, compiler []string
 	for rest := args; len(rest) > 0; {
 		arg, into, count := rest[0], &own, 1

@@ -70,8 +70,8 @@ func (r *Runner) Steer(ctx context.Context, run store.Run, from *analysis.Trace,
 	if err != nil {
 		return "", nil, err
 	}
-	if stored >= maxSteeredBytes {
-		return "", nil, &analysis.InputError{Message: fmt.Sprintf("the schedules tried on this run are at their limit of %d MiB; submit it again to try more", maxSteeredBytes>>20)}
+	if stored >= r.maxSteeredBytes {
+		return "", nil, &analysis.InputError{Message: fmt.Sprintf("the schedules tried on this run are at their limit of %d MiB; submit it again to try more", r.maxSteeredBytes>>20)}
 	}
 	trace, encoded, err := r.record(ctx, run, func(program *analysis.Program) (*analysis.Trace, error) {
 		return program.Steer(ctx, run.Options, from, steering)

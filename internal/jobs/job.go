@@ -40,7 +40,7 @@ func (r *Runner) execute(serving context.Context, j *job) {
 		}
 	}()
 	log, began := r.config.Log.With("run", j.run.ID), time.Now()
-	log.Info("run started", "waited_seconds", int(began.Sub(j.run.Created).Seconds()))
+	log.Info("run started", "waited_s", int(began.Sub(j.run.Created).Seconds()))
 	report, failure := r.search(ctx, j.run)
 	if failure != nil && ctx.Err() == nil {
 		log.Error("analysis failed", "error", failure)
@@ -50,7 +50,7 @@ func (r *Runner) execute(serving context.Context, j *job) {
 	for {
 		outcome, err := r.conclude(serving, j, report, failure)
 		if err == nil {
-			log.Info("run ended", "outcome", outcome, "seconds", time.Since(began).Round(time.Millisecond).Seconds())
+			log.Info("run ended", "outcome", outcome, "ms", time.Since(began).Milliseconds())
 			r.config.Metrics.GetOrCreateCounter(fmt.Sprintf("heddle_runs_ended_total{outcome=%q}", outcome)).Inc()
 			r.config.Metrics.GetOrCreatePrometheusHistogramExt("heddle_run_seconds", runSeconds).UpdateDuration(began)
 			return

@@ -49,6 +49,8 @@ type Runner struct {
 	arriving  atomic.Int64  // submissions that are yet to be compiled and queued
 	stopping  atomic.Bool
 
+	maxSteeredBytes int
+
 	mutex  sync.Mutex // held while a run leaves the queue
 	active map[string]*job
 }
@@ -84,6 +86,8 @@ func New(ctx context.Context, db *store.Store, config Config) (*Runner, error) {
 		recorders: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		wakeups:   make(chan struct{}, config.Workers),
 		active:    map[string]*job{},
+
+		maxSteeredBytes: maxSteeredBytes,
 	}, nil
 }
 

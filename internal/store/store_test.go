@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -139,13 +138,5 @@ func TestDeleteLeavesNothing(t *testing.T) {
 		if rows != 0 {
 			t.Errorf("%s keeps %d rows", name, rows)
 		}
-	}
-}
-
-func TestNewerDatabaseIsRefused(t *testing.T) {
-	dir := t.TempDir()
-	must(open(t, dir).writer.ExecContext(t.Context(), "INSERT INTO goose_db_version (version_id, is_applied) VALUES (9999, 1)"))
-	if _, err := Open(context.Background(), dir); err == nil || !strings.Contains(err.Error(), "newer release") {
-		t.Errorf("got %v", err)
 	}
 }

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"fmt"
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/witness"
 )
@@ -227,7 +228,12 @@ const maxOutput = 1 << 20
 
 // Print adds to the program's output.
 func (c *Call) Print(text []byte) {
-	c.m.output = append(c.m.output, text[:min(len(text), maxOutput-len(c.m.output))]...)
+	room := maxOutput - len(c.m.output)
+	if len(text) <= room {
+		c.m.output = append(c.m.output, text...)
+	} else if room >= 0 {
+		c.m.output = fmt.Appendf(c.m.output, "%s\n[the rest is past the limit of %d MiB of output]\n", text[:room], maxOutput>>20)
+	}
 }
 
 // BeginSection enters an atomic section, or pauses before it. Sections nest.

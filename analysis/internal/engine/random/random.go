@@ -67,6 +67,9 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		if len(h.Notices.Gaps) > 0 && h.Instructions > int64(h.runs+1)*maxSteps*100 {
 			break // each execution spends its whole budget in the same endless loop
 		}
+		if complete && len(h.Threads) == 1 && len(h.Inputs) == 0 {
+			break // with nothing to choose, every execution is the same
+		}
 	}
 	return engine.Outcome{Shortfall: fmt.Sprintf("%d random executions prove nothing: try the auto engine", h.runs)}, nil
 }
