@@ -106,7 +106,6 @@ func TestRefusalsKeepTheText(t *testing.T) {
 	b.replaceText("[name=timeout]", "soon")
 	b.click("#run")
 	b.waitForText("#refusal", `the time limit "soon" is not a number of seconds`)
-	b.screenshot("options")
 
 	b.expectOnConsole("ERR_CONNECTION")
 	s.stop()

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"heddle/analysis"
 )
 
 // The bug needs one length out of a thousand, and one order of the two threads.
@@ -147,12 +149,23 @@ func TestEditAndRunAgainKeepsFilesAndOptions(t *testing.T) {
 	b.waitForText("#verdict", "can reach a failed assertion")
 }
 
-func TestUnknownVerdictGivesItsReason(t *testing.T) {
+func TestUnknownVerdictGivesItsReasonAndAnOptionGetsPastIt(t *testing.T) {
+	const program = `#include <assert.h>
+#include <stdlib.h>
+int mystery(void);
+int main(void) { assert(mystery() != atoi(getenv("SECRET"))); }`
 	s, b := startServer(t), newTab(t)
-	b.open(s.url)
-	b.replaceText(".cm-content", "int mystery(void);\nint main(void) { return mystery(); }\n")
-	b.click("#run")
+	options := analysis.Options{Surroundings: analysis.Surroundings{Env: []string{"SECRET=41"}}}
+	b.open(s.submitWith(options, analysis.Source{Name: "a.c", Content: []byte(program)}))
 	b.waitForText("#verdict", "No bug was found, but there may still be one.")
 	b.waitForText("#verdict", "mystery")
 	b.screenshot("unknown")
+
+	b.click("#edit")
+	b.waitForText("#options label:has(:checked)", "As before: env")
+	b.clickText("#options label", "Undefined functions return anything")
+	b.screenshot("options")
+	b.click("#run")
+	b.waitForText("#finding-0 .inputs", "= 41")
+	b.waitForText("#run-header", "stub-unknown · set env")
 }

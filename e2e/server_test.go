@@ -62,8 +62,14 @@ func (s *server) start() {
 // submit starts a run through the API, and returns the URL of its page.
 func (s *server) submit(sources ...analysis.Source) string {
 	s.t.Helper()
+	return s.submitWith(analysis.Options{}, sources...)
+}
+
+func (s *server) submitWith(options analysis.Options, sources ...analysis.Source) string {
+	s.t.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
+	must(must(form.CreateFormField("options")).Write(must(json.Marshal(options))))
 	for _, source := range sources {
 		part := must(form.CreateFormFile("file", source.Name))
 		must(part.Write(source.Content))

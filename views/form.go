@@ -17,6 +17,10 @@ type Form struct {
 	Checks  []string
 	Timeout string
 	Seed    string
+	// With names the Switches that are on.
+	With          []string
+	SymbolicStdin string
+	Kept          string // see keptOptions
 	// Sample is set while the files are an example, which files that are added then replace.
 	Sample bool
 	// Refusal says why the form was not taken, and Diagnostics are then the compiler's.
@@ -34,6 +38,14 @@ func FormFor(files []analysis.Source, options analysis.Options) Form {
 		Checks:  options.Checks,
 		Timeout: strconv.FormatFloat(cmp.Or(options.Timeout, analysis.DefaultTimeout).Seconds(), 'f', -1, 64),
 		Seed:    strconv.FormatUint(options.Seed, 10),
+
+		SymbolicStdin: strconv.Itoa(options.SymbolicStdin),
+		Kept:          keptOptions(options),
+	}
+	for _, s := range Switches {
+		if *s.In(&options) {
+			form.With = append(form.With, s.Name)
+		}
 	}
 	if len(form.Checks) == 0 {
 		form.Checks = analysis.DefaultChecks
@@ -52,6 +64,9 @@ func (f Form) changes() []string {
 		{"checks ", strings.Join(f.Checks, ", "), strings.Join(defaults.Checks, ", "), ""},
 		{"limit ", f.Timeout, defaults.Timeout, " s"},
 		{"seed ", f.Seed, defaults.Seed, ""},
+		{"", f.SymbolicStdin, defaults.SymbolicStdin, " open bytes of input"},
+		{"", strings.Join(f.With, ", "), "", ""},
+		{"set ", f.keptNames(), "", ""},
 	} {
 		if option.value != option.fallback {
 			changes = append(changes, option.prefix+option.value+option.suffix)

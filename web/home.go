@@ -104,6 +104,7 @@ func formOf(u *upload) views.Form {
 	form := views.FormFor(nil, analysis.Options{})
 	for name, field := range map[string]*string{
 		"flags": &form.Flags, "args": &form.Args, "engine": &form.Engine, "timeout": &form.Timeout, "seed": &form.Seed,
+		"sym-stdin": &form.SymbolicStdin, "kept": &form.Kept,
 	} {
 		if u.fields.Has(name) {
 			*field = u.fields.Get(name)
@@ -112,6 +113,7 @@ func formOf(u *upload) views.Form {
 	if u.fields.Has("check") {
 		form.Checks = listOption(u.fields, "check")
 	}
+	form.With = listOption(u.fields, "with")
 	gallery := examples.All()
 	names, texts := u.fields["name"], u.fields["source"]
 	for i := range min(len(names), len(texts)) {

@@ -35,6 +35,8 @@ paths:
                 check: {type: string, description: "What to look for, such as assert,race."}
                 without: {type: string, description: The reductions to turn off.}
                 seed: {type: string, pattern: "^[0-9]+$"}
+                sym-stdin: {type: string, pattern: "^[0-9]+$"}
+                with: {type: string, description: "The switches to turn on, such as failing-malloc,stub-unknown."}
                 timeout: {type: string, description: "Seconds, or a duration such as 2m."}
                 options: {type: string, description: "A report's options as JSON, in place of the fields above."}
       responses:

@@ -1,11 +1,37 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"heddle/analysis"
+	"heddle/views"
 )
+
+// surroundingsOf reads what the program finds when it runs, on top of any options kept from an earlier run.
+func surroundingsOf(fields url.Values) (options analysis.Options, err error) {
+	if options, err = decodeOptions(cmp.Or(fields.Get("kept"), "{}")); err != nil {
+		return options, err
+	}
+	for _, name := range listOption(fields, "with") {
+		index := slices.IndexFunc(views.Switches, func(s views.Switch) bool { return s.Name == name })
+		if index < 0 {
+			return options, fmt.Errorf("there is no switch %q", name)
+		}
+		*views.Switches[index].In(&options) = true
+	}
+	if size := strings.TrimSpace(fields.Get("sym-stdin")); size != "" {
+		if options.SymbolicStdin, err = strconv.Atoi(size); err != nil {
+			return options, fmt.Errorf("%q is not a number of bytes of standard input", size)
+		}
+	}
+	return options, nil
+}
 
 // decodeOptions reads every option at once, as a report's "options" has them. One that this release
 // does not know is refused, since to ignore it would answer another question than was asked.

@@ -60,13 +60,16 @@ func parseOptions(fields url.Values) (options analysis.Options, err error) {
 	if fields.Has("options") {
 		return decodeOptions(fields.Get("options"))
 	}
-	for _, name := range []string{"engine", "check", "without", "flags", "args", "timeout", "seed"} {
+	for _, name := range []string{"engine", "check", "without", "flags", "args", "timeout", "seed", "with", "sym-stdin"} {
 		if err := checkOptionLength(name, fields[name]); err != nil {
 			return options, err
 		}
 	}
+	if options, err = surroundingsOf(fields); err != nil {
+		return options, err
+	}
 	options.Engine = strings.TrimSpace(fields.Get("engine"))
-	options.Without = listOption(fields, "without")
+	options.Without = append(options.Without, listOption(fields, "without")...)
 	if options.Checks = listOption(fields, "check"); fields.Has("check") && len(options.Checks) == 0 {
 		return options, errors.New("choose at least one check")
 	}
