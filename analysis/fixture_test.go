@@ -46,7 +46,7 @@ func loadFixture(t *testing.T, path string) fixture {
 		t.Fatal(err)
 	}
 	f := fixture{source: analysis.Source{Name: filepath.Base(path), Content: content}}
-	f.options = analysis.Options{All: true, Jobs: 1, Timeout: 2 * time.Minute}
+	f.options = analysis.Options{All: true, Jobs: 1, Timeout: time.Minute}
 	for i, line := range strings.Split(string(content), "\n") {
 		switch match := directive.FindStringSubmatch(line); {
 		case match == nil:

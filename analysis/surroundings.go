@@ -24,9 +24,10 @@ type Surroundings struct {
 	// SymbolicStdin adds so many bytes of any value to the end of Stdin.
 	SymbolicStdin int `json:"symbolic_stdin,omitempty"`
 
-	FailingMalloc bool `json:"failing_malloc,omitempty"` // any allocation may fail
-	ConcreteRand  bool `json:"concrete_rand,omitempty"`  // rand follows its seed, and is no input
-	StubUnknown   bool `json:"stub_unknown,omitempty"`   // a function that is defined nowhere returns any value
+	FailingMalloc   bool `json:"failing_malloc,omitempty"`   // any allocation may fail
+	SpuriousWakeups bool `json:"spurious_wakeups,omitempty"` // a wait may end with no signal
+	ConcreteRand    bool `json:"concrete_rand,omitempty"`    // rand follows its seed, and is no input
+	StubUnknown     bool `json:"stub_unknown,omitempty"`     // a function that is defined nowhere returns any value
 }
 
 // MaxFileBytes bounds Files and Stdin together, since every report holds them.
@@ -74,7 +75,7 @@ func (s *Surroundings) settings(args []string) libc.Settings {
 	settings := libc.Settings{
 		Args: append([]string{"program"}, args...), SymbolicArgs: s.SymbolicArgs, Environment: s.Env,
 		Stdin: s.Stdin, SymbolicStdin: s.SymbolicStdin,
-		FailingMalloc: s.FailingMalloc, ConcreteRand: s.ConcreteRand, StubUnknown: s.StubUnknown,
+		FailingMalloc: s.FailingMalloc, ConcreteRand: s.ConcreteRand, StubUnknown: s.StubUnknown, SpuriousWakeups: s.SpuriousWakeups,
 	}
 	for _, file := range s.Files {
 		settings.Files = append(settings.Files, libc.File{Path: path.Clean(file.Name), Content: file.Content})

@@ -33,6 +33,7 @@ func addSurroundingsFlags(command *cobra.Command, s *analysis.Surroundings) {
 	flags.IntSliceVar(&s.SymbolicArgs, "sym-arg", nil, "add an argument that is any string of up to `N` bytes")
 	flags.IntVar(&s.SymbolicStdin, "sym-stdin", 0, "add `N` bytes of any value to standard input")
 	flags.BoolVar(&s.FailingMalloc, "failing-malloc", false, "let any allocation fail")
+	flags.BoolVar(&s.SpuriousWakeups, "spurious-wakeups", false, "let a wait on a condition variable or a futex end with no signal")
 	flags.BoolVar(&s.ConcreteRand, "concrete-rand", false, "have rand follow its seed, rather than return any value")
 	flags.BoolVar(&s.StubUnknown, "stub-unknown", false, "let functions that are defined nowhere return any value")
 }

@@ -100,9 +100,9 @@ func (a *pointsTo) external(v *invocation, name string) {
 		a.spawn(v, v.arg(2), v.arg(3))
 	case "thrd_create":
 		a.spawn(v, v.arg(1), v.arg(2))
-	case "pthread_exit":
+	case "pthread_exit", "thrd_exit":
 		a.flow(v.arg(0), a.exits)
-	case "pthread_join", "pthread_tryjoin_np", "pthread_timedjoin_np", "thrd_join":
+	case "pthread_join", "pthread_tryjoin_np", "pthread_timedjoin_np", "pthread_clockjoin_np", "thrd_join":
 		a.store(v.arg(1), pointerSize, a.exits)
 		v.touch(v.arg(1), pointerSize, false, true)
 	case "pthread_setspecific", "tss_set":

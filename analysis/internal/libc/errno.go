@@ -9,13 +9,19 @@ var errnoModels = []model{
 
 // Error numbers, as on Linux.
 const (
-	errNoThread = 3
-	errNoMemory = 12
-	errBusy     = 16
-	errInvalid  = 22
-	errDomain   = 33
-	errRange    = 34
-	errDeadlock = 35
+	errNotPermitted  = 1
+	errNoThread      = 3
+	errAgain         = 11
+	errNoMemory      = 12
+	errBusy          = 16
+	errInvalid       = 22
+	errDomain        = 33
+	errRange         = 34
+	errDeadlock      = 35
+	errOverflow      = 75
+	errTimedOut      = 110
+	errOwnerDead     = 130
+	errUnrecoverable = 131
 )
 
 // errnoWord, in a thread's Control object, points to its errno. That is an object of its own, made on

@@ -19,9 +19,9 @@ var inputModels = []model{
 	{"klee_get_valuef klee_get_valued klee_get_valuel klee_get_valuell klee_get_value_i32 klee_get_value_i64",
 		func(_ *runtime, c *machine.Call) { c.Return(c.Arg(0)) }, scheduled | keepsArgs},
 	{"klee_get_obj_size", (*runtime).usableSize, scheduled},
-	// These steer or trace KLEE's own search.
+	// These steer or trace another tool's search.
 	{`klee_warning klee_warning_once klee_print_expr klee_print_range klee_stack_trace klee_prefer_cex klee_posix_prefer_cex
-		klee_set_forking klee_open_merge klee_close_merge klee_mark_global klee_is_replay`, func(*runtime, *machine.Call) {}, scheduled},
+		klee_set_forking klee_open_merge klee_close_merge klee_mark_global klee_is_replay __VERIFIER_loop_bound`, succeed, scheduled},
 	{"__VERIFIER_atomic_begin", func(_ *runtime, c *machine.Call) { c.BeginSection() }, scheduled | overrides},
 	{"__VERIFIER_atomic_end", func(_ *runtime, c *machine.Call) { c.EndSection() }, scheduled | overrides},
 }

@@ -35,14 +35,15 @@ const (
 	probesLocks                    // see machine.Binding.ProbesLocks
 	overrides                      // replaces even the program's own definition
 	keepsArgs                      // may hold on to a pointer argument after it returns
+	readsClock
 )
 
 // families has the models under their headings in docs/library.md.
 var families = map[string][]model{
-	"Threads": slices.Concat(
-		threadModels, mutexModels, conditionModels,
-	),
-
+	"Threads":                 slices.Concat(threadModels, attributeModels, cancelModels, onceModels, keyModels),
+	"Synchronization":         slices.Concat(mutexModels, spinlockModels, rwlockModels, conditionModels, barrierModels, semaphoreModels, futexModels),
+	"C11 threads":             c11Models,
+	"Time":                    timeModels,
 	"The process":             processModels,
 	"Errors":                  errnoModels,
 	"Memory":                  heapModels,
@@ -69,8 +70,11 @@ var models = sync.OnceValue(func() map[string]*model {
 
 // Keeps reports whether a library function may hold on to a pointer that it is given.
 func Keeps(function string, arg int) bool {
-	if function == "pthread_create" {
+	switch function {
+	case "pthread_create":
 		return arg == 3
+	case "thrd_create":
+		return arg == 2
 	}
 	m := models()[canonical(function)]
 	return m == nil || m.traits&keepsArgs != 0
@@ -82,6 +86,9 @@ type runtime struct {
 	program     *ir.Program
 	main        ir.FuncID
 	threadEntry ir.FuncID
+	exitEntry   ir.FuncID
+	// These say what the program can do, so that one which cannot is spared the events.
+	cancels, deletesKeys, keepsTime bool
 	// verifier is set for a program that follows SV-COMP's conventions.
 	verifier bool
 	hooks    map[string]ir.FuncID // those of hookNames that are linked
@@ -104,6 +111,9 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 	})
 	r.ConcreteRand = r.ConcreteRand || fixesSeed(program)
 	r.defineUnknownVariables()
+	declares := func(name string) bool { _, found := program.Lookup(name); return found }
+	r.cancels, r.deletesKeys = declares("pthread_cancel"), declares("pthread_key_delete") || declares("tss_delete")
+	r.keepsTime, r.SpuriousWakeups = keepsTime(program), r.SpuriousWakeups || r.verifier
 	r.hooks = map[string]ir.FuncID{}
 	for id := range program.Functions {
 		if name := program.Functions[id].Name; slices.Contains(hookNames, name) {
@@ -112,7 +122,7 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 			r.redirects = true
 		}
 	}
-	r.threadEntry = r.addEntry("__heddle_thread", 2)
+	r.threadEntry, r.exitEntry = r.addEntry("__heddle_thread", 2), r.addEntry("__heddle_thread_exit", 0)
 	return &linked, &machine.Library{
 		Start:     r.addEntry("__heddle_start", 0),
 		Main:      main,

@@ -3,68 +3,166 @@ package libc
 import "heddle/analysis/internal/machine"
 
 var mutexModels = []model{
-	{"pthread_mutex_init", (*runtime).initMutex, 0},
-	{"pthread_mutex_destroy", (*runtime).destroyMutex, 0},
-	{"pthread_mutex_lock", func(r *runtime, c *machine.Call) { r.lock(c, r.mutex(c, 0)) }, scheduled},
-	{"pthread_mutex_trylock", (*runtime).tryLock, scheduled | probesLocks},
-	{"pthread_mutex_unlock", (*runtime).unlock, scheduled},
+	{"pthread_mutex_init", func(r *runtime, c *machine.Call) {
+		r.initMutex(c, mutexType.of(c, 1)|mutexRobustness.of(c, 1)*robust)
+	}, 0},
+	{"pthread_mutex_destroy", posix((*runtime).destroyMutex), 0},
+	{"pthread_mutex_lock", posix(locking(blocks)), scheduled},
+	{"pthread_mutex_trylock", posix(locking(tries)), scheduled | probesLocks},
+	{"pthread_mutex_timedlock pthread_mutex_clocklock", posix(locking(timed)), scheduled | probesLocks},
+	{"pthread_mutex_unlock", posix((*runtime).unlock), scheduled},
+	{"pthread_mutex_consistent pthread_mutex_consistent_np", posix((*runtime).makeConsistent), 0},
 }
 
 // A mutex's first word is its owner's handle, or 0. Only the part that every version of glibc has is used.
-const mutexSize = 24
+const (
+	relocksWord    = 4  // how many more unlocks a recursive mutex needs
+	nextRobustWord = 20 // the address of the robust mutex that its owner took before
+	mutexSize      = 24
+)
+
+// The bits of a mutex's kind.
+const (
+	recursive     = 1
+	errorChecking = 2
+	typeBits      = 3
+	robust        = 0x10
+	inconsistent  = 0x100 // its owner died
+	unrecoverable = 0x200
+)
 
 func (r *runtime) mutex(c *machine.Call, arg int) machine.Word {
 	return c.Word(c.Pointer(arg), mutexSize)
 }
 
-func self(c *machine.Call) uint32 { return uint32(c.Thread().Handle().Bits) }
+// kindOf returns the word that glibc's static initializers set.
+func (r *runtime) kindOf(mutex machine.Word) machine.Word { return mutex.At(8 + r.pointerSize()) }
 
-func nameOf(c *machine.Call, w machine.Word) string {
-	return "`" + c.Machine().SyncName(uint64(w.Address())) + "`"
+func (r *runtime) initMutex(c *machine.Call, kind uint32) {
+	c.Poke(r.kindOf(initialize(c, mutexSize)), kind)
 }
 
-func (r *runtime) initMutex(c *machine.Call) { c.Prepare(c.Pointer(0), mutexSize) }
+func (r *runtime) destroyMutex(c *machine.Call) int { return destroy(c, mutexSize, "it is locked") }
 
-func (r *runtime) destroyMutex(c *machine.Call) {
-	if mutex := r.mutex(c, 0); mutex.Peek() != 0 {
-		c.Observe(mutex)
-		c.Report(machine.API, nameOf(c, mutex)+" is destroyed while it is locked")
-		c.ReturnInt(errBusy)
-		return
+func locking(p patience) operation {
+	return func(r *runtime, c *machine.Call) int { return r.lock(c, r.mutex(c, 0), p) }
+}
+
+func (r *runtime) lock(c *machine.Call, mutex machine.Word, p patience) int {
+	kind := r.kindOf(mutex).Peek()
+	relocks := mutex.Peek() == self(c) && (kind&typeBits == recursive || (kind&typeBits == errorChecking && p != tries))
+	event := p.attempt(mutex, whenFree)
+	if relocks {
+		event = mutex.Event(machine.Sync, unguarded)
 	}
-	c.Prepare(c.Pointer(0), mutexSize)
-}
-
-func (r *runtime) lock(c *machine.Call, mutex machine.Word) {
-	if c.Visible(mutex.Event(machine.Lock, whenFree)) {
-		c.Change(mutex, self(c), machine.Locks)
+	if !c.Visible(event) {
+		return 0
 	}
-}
-
-func (r *runtime) tryLock(c *machine.Call) {
-	mutex := r.mutex(c, 0)
+	checkLife(c, mutex)
 	switch {
-	case !c.Visible(mutex.Event(machine.TryLock, unguarded)):
-	case mutex.Peek() == 0:
-		c.Change(mutex, self(c), machine.Locks)
-	default:
+	case relocks && kind&typeBits == errorChecking:
 		c.Observe(mutex)
-		c.ReturnInt(errBusy)
+		return errDeadlock
+	case relocks:
+		c.Observe(mutex)
+		c.Poke(mutex.At(relocksWord), mutex.At(relocksWord).Peek()+1)
+		return 0
+	case mutex.Peek() != 0:
+		return r.giveUp(c, p, mutex)
+	case kind&unrecoverable != 0:
+		c.Observe(mutex)
+		return errUnrecoverable
 	}
+	c.Change(mutex, self(c), machine.Locks)
+	if kind&robust != 0 {
+		held := control(c.Thread(), robustWord)
+		c.Poke(mutex.At(nextRobustWord), held.Peek())
+		c.Poke(held, mutex.Address())
+	}
+	if kind&inconsistent != 0 {
+		return errOwnerDead
+	}
+	return 0
 }
 
-func (r *runtime) unlock(c *machine.Call) {
-	if mutex := r.mutex(c, 0); c.Visible(mutex.Event(machine.Unlock, unguarded)) {
-		r.release(c, mutex)
+func (r *runtime) unlock(c *machine.Call) int {
+	mutex := r.mutex(c, 0)
+	relocks := mutex.At(relocksWord)
+	event := mutex.Event(machine.Unlock, unguarded)
+	if mutex.Peek() == self(c) && relocks.Peek() > 0 {
+		event.Kind = machine.Sync
 	}
+	if !c.Visible(event) {
+		return 0
+	}
+	checkLife(c, mutex)
+	return r.release(c, mutex)
 }
 
-// release frees a mutex whoever holds it, as glibc does.
-func (r *runtime) release(c *machine.Call, mutex machine.Word) {
-	if mutex.Peek() == self(c) {
-		c.Change(mutex, 0, machine.Unlocks)
+// checksOwner reports whether POSIX has a mutex return an error to a thread that does not hold it.
+func (r *runtime) checksOwner(mutex machine.Word) bool {
+	kind := r.kindOf(mutex).Peek()
+	return kind&robust != 0 || kind&typeBits == recursive || kind&typeBits == errorChecking
+}
+
+func (r *runtime) release(c *machine.Call, mutex machine.Word) int {
+	kind, relocks := r.kindOf(mutex), mutex.At(relocksWord)
+	switch {
+	case mutex.Peek() != self(c) && r.checksOwner(mutex):
+		c.Observe(mutex)
+		return errNotPermitted
+	case mutex.Peek() == self(c) && relocks.Peek() > 0:
+		c.Observe(mutex)
+		c.Poke(relocks, relocks.Peek()-1)
+		return 0
+	case kind.Peek()&robust != 0:
+		link := control(c.Thread(), robustWord)
+		for link.Peek() != mutex.Address() && link.Peek() != 0 {
+			link = c.WordAt(link.Peek()).At(nextRobustWord)
+		}
+		c.Poke(link, mutex.At(nextRobustWord).Peek())
+		if kind.Peek()&inconsistent != 0 {
+			c.Poke(kind, kind.Peek()&^inconsistent|unrecoverable)
+		}
+	}
+	releaseOwned(c, mutex)
+	return 0
+}
+
+// releaseOwned frees a lock whoever holds it, as glibc does.
+func releaseOwned(c *machine.Call, lock machine.Word) {
+	if lock.Peek() == self(c) {
+		c.Change(lock, 0, machine.Unlocks)
 		return
 	}
-	c.Change(mutex, 0, machine.Synchronizes)
-	c.Report(machine.API, machine.ThreadName(c.Thread().Number)+" unlocks "+nameOf(c, mutex)+", which it does not hold")
+	c.Change(lock, 0, machine.Synchronizes)
+	reportForeignUnlock(c, lock)
+}
+
+func reportForeignUnlock(c *machine.Call, lock machine.Word) {
+	c.Report(machine.API, caller(c)+" unlocks "+nameOf(c, lock)+", which it does not hold")
+}
+
+func (r *runtime) makeConsistent(c *machine.Call) int {
+	mutex := r.mutex(c, 0)
+	kind := r.kindOf(mutex)
+	if c.Observe(mutex) != self(c) || kind.Peek()&inconsistent == 0 {
+		return errInvalid
+	}
+	c.Poke(kind, kind.Peek()&^inconsistent)
+	return 0
+}
+
+// abandonRobustMutexes hands on what an exiting thread holds.
+func (r *runtime) abandonRobustMutexes(c *machine.Call) {
+	for address := control(c.Thread(), robustWord).Peek(); address != 0; {
+		mutex := c.WordAt(address)
+		if mutex.Peek() != self(c) {
+			return // it was freed or initialized while it was held
+		}
+		c.Change(mutex, 0, machine.Unlocks)
+		c.Poke(mutex.At(relocksWord), 0)
+		c.Poke(r.kindOf(mutex), r.kindOf(mutex).Peek()|inconsistent)
+		address = mutex.At(nextRobustWord).Peek()
+	}
 }

@@ -16,7 +16,7 @@ var supportModels = []model{
 	{"__heddle_enter", func(_ *runtime, c *machine.Call) { c.BeginLibrarySection(false) }, scheduled},
 	{"__heddle_enter_waiting", func(_ *runtime, c *machine.Call) { c.BeginLibrarySection(true) }, scheduled},
 	{"__heddle_leave", func(_ *runtime, c *machine.Call) { c.EndSection() }, scheduled},
-	{"__heddle_await", func(_ *runtime, c *machine.Call) { c.Await(c.NonZero(0)) }, scheduled},
+	{"__heddle_await", (*runtime).await, scheduled},
 	{"__heddle_print", func(_ *runtime, c *machine.Call) { show(c, loadBytes(c, c.Pointer(0), c.Uint(1))) }, scheduled},
 	{"__heddle_map", (*runtime).mapPages, scheduled},
 	{"__heddle_unmap", (*runtime).unmapPages, scheduled},
@@ -65,5 +65,14 @@ func (r *runtime) unmapPages(c *machine.Call) {
 		c.Machine().Notices.Assume("no access reaches the unmapped part of a mapping")
 	} else if c.Visible(freeing(o)) {
 		c.Free(o)
+	}
+}
+
+// await is a cancellation point.
+func (r *runtime) await(c *machine.Call) {
+	if r.testCancel(c) {
+		c.Await(c.NonZero(0))
+	} else {
+		c.EndSection()
 	}
 }

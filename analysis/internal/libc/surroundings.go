@@ -20,6 +20,8 @@ type Settings struct {
 	SymbolicStdin int
 	FailingMalloc bool
 	ConcreteRand  bool
+	// SpuriousWakeups lets a wait end with no signal.
+	SpuriousWakeups bool
 	// StubUnknown lets a function with no definition and no model return any value, and a
 	// variable with no definition exist.
 	StubUnknown bool

@@ -1,89 +1,180 @@
 package libc
 
-import "heddle/analysis/internal/machine"
+import (
+	"cmp"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
 
 var threadModels = []model{
 	{"__heddle_thread", (*runtime).runThread, scheduled},
-	{"pthread_create", (*runtime).create, scheduled},
+	{"__heddle_thread_exit", (*runtime).unwindThread, scheduled},
+	{"pthread_create", func(r *runtime, c *machine.Call) { r.create(c, 1, 2) }, scheduled},
 	{"pthread_exit", func(r *runtime, c *machine.Call) { r.exitThread(c, c.Pointer(0)) }, scheduled | keepsArgs},
-	{"pthread_join", (*runtime).join, scheduled},
-	{"pthread_self", func(_ *runtime, c *machine.Call) { c.Return(c.Thread().Handle()) }, scheduled},
+	{"pthread_join", posix(joining(blocks, 0)), scheduled},
+	{"pthread_tryjoin_np", posix(joining(tries, 0)), scheduled},
+	{"pthread_timedjoin_np pthread_clockjoin_np", posix(joining(timed, 0)), scheduled},
+	{"pthread_detach", posix(detach), scheduled},
+	{"pthread_self thrd_current gettid", func(_ *runtime, c *machine.Call) { c.Return(c.Thread().Handle()) }, scheduled},
+	{"pthread_equal thrd_equal", func(r *runtime, c *machine.Call) {
+		c.Return(c.Machine().Binary(ir.Eq, uint8(8*r.pointerSize()), c.Pointer(0), c.Pointer(1)))
+	}, scheduled},
+	// Every schedule is searched, whatever a program asks of the scheduler.
+	{`sched_yield pthread_yield thrd_yield pthread_setconcurrency pthread_getconcurrency pthread_setname_np pthread_setschedparam
+		pthread_setschedprio pthread_setaffinity_np sched_setaffinity sched_getcpu sched_get_priority_min pthread_atfork`, succeed, scheduled},
+	{"sched_get_priority_max", func(_ *runtime, c *machine.Call) { c.ReturnInt(99 * min(c.Int(0), 1)) }, scheduled},
 }
 
 // The words of a thread's Control object.
 const (
-	finishedWord = 0  // set when it has exited
+	finishedWord = 0  // finished and detached
 	joinedWord   = 4  // set when it has been joined
-	wokenWord    = 8  // set by the signal that wakes it
-	sleepsOnWord = 12 // the address of the condition variable that it waits on
+	flagsWord    = 8  // woken and cancelled, which other threads set
+	sleepsOnWord = 12 // the address of what it waits on
 	resultWord   = 16 // pointer-sized
+	// Only the thread itself uses these.
+	uncancellableWord = 24
+	cleanupWord       = 28 // the address of its innermost clean-up handler's buffer
+	entriesWord       = 32 // the address of its first entry
+	robustWord        = 36 // the address of the last robust mutex that it took
+	onceWord          = 40 // the address of the once flag whose routine it is running
+	// The main thread has these for the whole process.
+	clockWord = 44
+	futexWord = 48
+)
+
+// The bits of those words.
+const (
+	finished, detached = 1, 2
+	woken, cancelled   = 1, 2
 )
 
 func control(t *machine.Thread, offset uint32) machine.Word {
 	return machine.Word{Object: t.Control, Offset: offset}
 }
 
-var (
-	whenSet   = machine.Guard{Mask: ^uint32(0), Differs: true}
-	whenFree  = machine.Guard{Mask: ^uint32(0), Owned: true}
-	unguarded = machine.Guard{}
-)
-
-func (r *runtime) runThread(c *machine.Call) {
-	if c.Phase() == 0 {
-		c.SetPhase(1)
-		c.Invoke(c.Arg(0), c.Arg(1))
-		return
-	}
-	r.exitThread(c, c.Held())
+func processWord(c *machine.Call, offset uint32) machine.Word {
+	return control(c.Machine().Threads[0], offset)
 }
 
-func (r *runtime) create(c *machine.Call) {
+// create takes the places of the attributes, or 0 if it has none, and of the routine among the arguments.
+func (r *runtime) create(c *machine.Call, attributes, routine int) {
 	if !c.Visible(machine.Event{Kind: machine.Spawn}) {
 		return
 	}
-	c.Spawn(r.threadEntry, c.Pointer(2), c.Pointer(3), func(child *machine.Thread) {
+	detaches := attributes != 0 && detachState.of(c, attributes) != 0
+	c.Spawn(r.threadEntry, c.Pointer(routine), c.Pointer(routine+1), func(child *machine.Thread) {
+		if detaches {
+			c.Poke(control(child, finishedWord), detached)
+		}
 		c.Store(c.Pointer(0), r.pointerSize(), child.Handle())
 	})
 }
 
+func (r *runtime) runThread(c *machine.Call) {
+	switch {
+	case c.Phase() == 0:
+		c.SetPhase(1)
+		c.Invoke(c.Arg(0), c.Arg(1))
+	case control(c.Thread(), entriesWord).Peek() == 0:
+		r.finish(c, c.Held())
+	default:
+		c.Poke(control(c.Thread(), cleanupWord), 0) // a return runs no handler
+		r.exitThread(c, c.Held())
+	}
+}
+
+// exitThread goes on in a frame of its own, whose phase is free whichever call ends the thread.
 func (r *runtime) exitThread(c *machine.Call, result machine.Value) {
-	finished := control(c.Thread(), finishedWord)
-	if !c.Visible(finished.Event(machine.Exit, unguarded)) {
+	c.PokeValue(control(c.Thread(), resultWord), result)
+	c.Invoke(machine.FunctionPointer(r.exitEntry))
+}
+
+func (r *runtime) unwindThread(c *machine.Call) {
+	if !r.runCleanup(c) && !r.runDestructor(c) {
+		r.finish(c, c.PeekValue(control(c.Thread(), resultWord)))
+	}
+}
+
+func (r *runtime) finish(c *machine.Call, result machine.Value) {
+	state := control(c.Thread(), finishedWord)
+	if !c.Visible(state.Event(machine.Exit, unguarded)) {
 		return
 	}
+	r.abandonRobustMutexes(c)
+	abandonOnce(c)
 	c.ReleaseStorage()
 	c.PokeValue(control(c.Thread(), resultWord), result)
-	c.Change(finished, 1, machine.Synchronizes)
+	c.Change(state, state.Peek()|finished, machine.Synchronizes)
 	c.Finish()
 }
 
-func (r *runtime) join(c *machine.Call) {
+// targetThread returns the thread that the first argument names, or nil.
+func targetThread(c *machine.Call) *machine.Thread {
 	target := c.Machine().ThreadOf(c.Uint(0))
-	switch target {
-	case nil:
+	if target == nil {
 		c.Report(machine.API, "`"+c.Name()+"` is given something that is not a thread")
-		c.ReturnInt(errNoThread)
-		return
-	case c.Thread():
-		c.Report(machine.API, "a thread joins itself")
-		c.ReturnInt(errDeadlock)
-		return
 	}
-	finished, joined := control(target, finishedWord), control(target, joinedWord)
-	if !c.Visible(finished.Event(machine.Join, whenSet)) {
-		return
+	return target
+}
+
+// joining stores a result of some size, or of a pointer's if that is 0.
+func joining(p patience, resultSize uint32) operation {
+	return func(r *runtime, c *machine.Call) int {
+		target := targetThread(c)
+		switch target {
+		case nil:
+			return errNoThread
+		case c.Thread():
+			c.Report(machine.API, "a thread joins itself")
+			return errDeadlock
+		}
+		state, joined := control(target, finishedWord), control(target, joinedWord)
+		event := state.Event(machine.Join, whenSet)
+		if p != blocks {
+			event = state.Event(machine.Sync, unguarded)
+		}
+		switch {
+		case !r.cancellably(c, event):
+			return 0
+		case state.Peek() == 0:
+			return r.giveUp(c, p, state)
+		case c.Observe(state)&detached != 0:
+			c.Report(machine.API, machine.ThreadName(target.Number)+" is joined, but it is detached")
+			return errInvalid
+		case joined.Peek() != 0:
+			c.Observe(joined)
+			c.Report(machine.API, machine.ThreadName(target.Number)+" is joined twice")
+			return errInvalid
+		}
+		c.Change(joined, 1, machine.Synchronizes)
+		if !isNull(c, c.Pointer(1)) {
+			c.Store(c.Pointer(1), cmp.Or(resultSize, r.pointerSize()), c.PeekValue(control(target, resultWord)))
+		}
+		c.Joined()
+		return 0
 	}
-	c.Observe(finished)
-	if joined.Peek() != 0 {
-		c.Observe(joined)
-		c.Report(machine.API, machine.ThreadName(target.Number)+" is joined twice")
-		c.ReturnInt(errInvalid)
-		return
+}
+
+// detach orders nothing, so a thread that has already finished does not hide its races from the caller.
+func detach(_ *runtime, c *machine.Call) int {
+	target := targetThread(c)
+	if target == nil {
+		return errNoThread
 	}
-	c.Change(joined, 1, machine.Synchronizes)
-	if !isNull(c, c.Pointer(1)) {
-		c.Store(c.Pointer(1), r.pointerSize(), c.PeekValue(control(target, resultWord)))
+	state, joined := control(target, finishedWord), control(target, joinedWord)
+	if !c.Visible(state.Event(machine.Sync, unguarded)) {
+		return 0
 	}
-	c.Joined()
+	before := state.Peek()
+	switch c.Tally(state, before|detached); {
+	case before&detached != 0:
+		c.Report(machine.API, machine.ThreadName(target.Number)+" is detached twice")
+	case joined.Peek() != 0:
+		c.Report(machine.API, machine.ThreadName(target.Number)+" is detached after it was joined")
+	default:
+		return 0
+	}
+	return errInvalid
 }

@@ -35,8 +35,9 @@ type Access struct {
 	Kind      AccessKind
 	Role      Role
 	Order     ir.Ordering
-	Alone     bool  // every other thread had been joined, so it is ordered against all other steps
-	Continues bool  // the access before it, as the next bytes of the same instruction
+	Alone     bool // every other thread had been joined, so it is ordered against all other steps
+	Continues bool // the access before it, as the next bytes of the same instruction
+	passage   Passage
 	Thread    int32 // its Number
 	Step      int32
 	Site      ir.SiteID

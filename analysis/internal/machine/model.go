@@ -153,6 +153,9 @@ func (c *Call) Visible(e Event) bool {
 	return c.visible
 }
 
+// Suspended reports whether the Model has paused or invoked a function, and so must return.
+func (c *Call) Suspended() bool { return c.suspended }
+
 // Invoke calls one of the program's functions. The Model must return, and runs again afterwards.
 func (c *Call) Invoke(function Value, args ...Value) {
 	m, t := c.m, c.thread

@@ -23,6 +23,12 @@ func (c *Call) Load(pointer Value, size uint32) Value {
 	return c.m.loadFrom(o, offset, size, ir.Plain)
 }
 
+// LoadAtomic is a sequentially consistent Load.
+func (c *Call) LoadAtomic(pointer Value, size uint32) Value {
+	o, offset := c.locate(pointer, uint64(size), Reads)
+	return c.m.loadFrom(o, offset, size, ir.Sequential)
+}
+
 // Store writes 1 to 8 bytes, as plain code would.
 func (c *Call) Store(pointer Value, size uint32, v Value) {
 	c.m.poll()
@@ -109,83 +115,4 @@ func (c *Call) Free(o *Object) {
 	}
 	c.thread.effects++
 	c.m.free(o)
-}
-
-// Word is a 32-bit word of a sync object, or of a thread's Control object.
-type Word struct {
-	Object *Object
-	Offset uint32
-}
-
-// Word locates the first word of a sync object of some size.
-func (c *Call) Word(pointer Value, size uint32) Word {
-	o, offset := c.m.locate(pointer, uint64(size), Writes)
-	return Word{o, offset}
-}
-
-// At returns a later word of the same object.
-func (w Word) At(offset uint32) Word { return Word{w.Object, w.Offset + offset} }
-
-// Address is where the word is.
-func (w Word) Address() uint32 { return w.Object.Base + w.Offset }
-
-// Event returns an event on the word.
-func (w Word) Event(kind EventKind, guard Guard) Event {
-	return Event{Kind: kind, Object: w.Object.ID, Offset: w.Offset, Size: 4, Guard: guard, About: w.Address()}
-}
-
-// Peek reads the word without logging it; it is 0 if the object is dead. That is sound only for a
-// word that other threads change along with one that the same event logs.
-func (w Word) Peek() uint32 {
-	if w.Object.State != Live {
-		return 0
-	}
-	return w.Object.word(w.Offset)
-}
-
-// Poke writes a word without logging it, on the same terms as Peek.
-func (c *Call) Poke(w Word, value uint32) {
-	c.m.use(w.Object, Writes)
-	c.m.overwrite(w.Object, w.Offset, 4, Number(uint64(value)))
-}
-
-// PeekValue is Peek for a pointer-sized value, which may be symbolic.
-func (c *Call) PeekValue(w Word) Value {
-	c.m.use(w.Object, Reads)
-	return c.m.read(w.Object, w.Offset, c.m.pointerSize())
-}
-
-// PokeValue is Poke for a pointer-sized value.
-func (c *Call) PokeValue(w Word, v Value) {
-	c.m.use(w.Object, Writes)
-	c.m.overwrite(w.Object, w.Offset, c.m.pointerSize(), c.m.Resize(v, c.m.pointerWidth()))
-}
-
-// Observe reads a word, and acquires what its last Change released.
-func (c *Call) Observe(w Word) uint32 {
-	c.m.use(w.Object, Reads)
-	old := Number(uint64(w.Peek()))
-	c.logWord(w, &Access{Kind: Reads, Role: Synchronizes, Old: old, New: old})
-	return uint32(old.Bits)
-}
-
-// Change updates a word, both acquiring and releasing. Its role is Synchronizes, Locks or Unlocks.
-func (c *Call) Change(w Word, value uint32, role Role) {
-	m := c.m
-	m.use(w.Object, Writes)
-	access := Access{Kind: Reads | Writes, Role: role, Old: Number(uint64(w.Peek())), New: Number(uint64(value))}
-	// Taking a lock and giving it back is no progress, unless someone can see that it was taken.
-	if access.Old != access.New && (role == Synchronizes || m.locksProbed || m.alone() || !w.Object.Shared) {
-		c.thread.effects++
-	}
-	m.write(w.Object, w.Offset, 4, access.New)
-	c.logWord(w, &access)
-}
-
-func (c *Call) logWord(w Word, access *Access) {
-	if w.Object.Shared {
-		access.Order, access.Valued = ir.Sequential, true
-		c.m.record(w.Object, w.Offset, 4, access)
-	}
-	c.m.notify(w.Object, w.Offset, 4, access.Kind)
 }

@@ -22,6 +22,13 @@ type progress struct {
 	lapEffects   uint32 // effects, at its latest loop head
 	lapSerial    uint32 // allocations, at its latest loop head
 	laps         [4]lap
+	// An idle lap that began with locks that it gave back on the way is followed as far as that
+	// moment of the next, since a thread that is parked with them would keep others out.
+	parking struct {
+		locks, firstAccess int32
+		effects            uint32
+		why                Wait
+	}
 }
 
 // lap is a thread's state at one loop head.
@@ -66,7 +73,7 @@ func (m *Machine) noteWrite(o *Object, offset, size uint32, old, written Value) 
 
 // passLoopHead parks the thread, at its next event, if it is back where it was a lap ago.
 func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
-	t.lapSerial = t.allocations
+	t.lapSerial, t.parking.locks = t.allocations, 0
 	changed := t.effects != t.lapEffects
 	t.lapEffects = t.effects
 	if changed && m.alone() {
@@ -101,13 +108,32 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 	} else if previous.observations == t.observations {
 		m.diverge()
 	}
-	if watch, idle := m.watchSince(t, previous.firstAccess); idle && !m.watchChanged(watch) {
-		if t.sectionDepth > 0 {
-			m.undoSection(why)
-		}
-		if t.Waiting, t.watch = why, watch; why == Assuming {
-			t.Waiting = Dithering
-		}
+	watch, lent, idle := m.watchSince(t, previous.firstAccess)
+	switch {
+	case !idle || lent.now != 0 || m.watchChanged(watch):
+	case lent.most == 0:
+		m.park(t, why, watch)
+	case t.sectionDepth == 0:
+		t.parking.locks, t.parking.firstAccess, t.parking.effects, t.parking.why = lent.most, previous.firstAccess, t.effects, why
+	}
+}
+
+// passUnlock parks a thread that has come, in a second idle lap, to where it holds least.
+func (m *Machine) passUnlock(t *Thread) {
+	if t.parking.locks == 0 || t.parking.effects != t.effects || t.sectionDepth > 0 {
+		return
+	}
+	if watch, lent, idle := m.watchSince(t, t.parking.firstAccess); idle && lent.now == t.parking.locks && !m.watchChanged(watch) {
+		m.park(t, t.parking.why, watch)
+	}
+}
+
+func (m *Machine) park(t *Thread, why Wait, watch []watched) {
+	if t.sectionDepth > 0 {
+		m.undoSection(why)
+	}
+	if t.Waiting, t.watch = why, watch; why == Assuming {
+		t.Waiting = Dithering
 	}
 }
 
@@ -120,32 +146,47 @@ func (m *Machine) diverge() {
 	m.stop(Diverged)
 }
 
-// watchSince returns what a thread has seen since some access. The lap was idle only if it also gave
-// back each lock that it took, and no other: a thread parked with a lock that it would have
-// released keeps others out.
-func (m *Machine) watchSince(t *Thread, first int32) (watch []watched, idle bool) {
-	var held []watched
+// lending counts the locks that a thread held at some moment, and has given back since.
+type lending struct{ now, most int32 }
+
+// watchSince returns what a thread has seen since some access. That time was idle only if it holds no
+// lock that it did not hold then.
+func (m *Machine) watchSince(t *Thread, first int32) (watch []watched, lent lending, idle bool) {
+	var taken, given []watched
 	for i := range m.Accesses[first:] {
 		a := &m.Accesses[int(first)+i]
-		if int(a.Thread) != t.Number || a.Role == Frees {
+		if int(a.Thread) != t.Number || a.Role == Frees || a.passage == Queues {
 			continue
 		}
 		seen := watched{object: m.space.objects[a.Object], offset: a.Offset, size: a.Size}
 		switch {
-		case a.Role == Locks:
-			held = append(held, seen)
-		case a.Role == Unlocks && slices.Contains(held, seen):
-			held = slices.DeleteFunc(held, func(lock watched) bool { return lock == seen })
-		case a.Role == Unlocks || !a.Valued:
-			return nil, false
+		case a.Role == Locks || a.passage == Shares:
+			given, taken = cancelOut(given, taken, seen)
+		case a.Role == Unlocks || a.passage == Unshares:
+			taken, given = cancelOut(taken, given, seen)
+		case !a.Valued:
+			return nil, lent, false
 		case m.LogAlone && a.Role == Data && a.Kind&Writes != 0 && m.Accesses[a.Source].Site != a.Site: // a new definition
-			return nil, false
+			return nil, lent, false
 		default:
 			seen.value = a.New
 			watch = append(watch, seen)
 		}
+		if lent.now = int32(len(given)); len(taken) == 0 {
+			lent.most = max(lent.most, lent.now)
+		} else if lent.now > lent.most {
+			return nil, lent, false // it is never without the one lock or the other
+		}
 	}
-	return watch, len(held) == 0
+	return watch, lent, len(taken) == 0
+}
+
+// cancelOut takes a lock out of the first list, or else puts it in the second.
+func cancelOut(opposite, same []watched, lock watched) (_, _ []watched) {
+	if at := slices.Index(opposite, lock); at >= 0 {
+		return slices.Delete(opposite, at, at+1), same
+	}
+	return opposite, append(same, lock)
 }
 
 func (m *Machine) watchChanged(watch []watched) bool {

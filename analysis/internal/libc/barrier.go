@@ -1,0 +1,55 @@
+package libc
+
+import "heddle/analysis/internal/machine"
+
+var barrierModels = []model{
+	{"pthread_barrier_init", posix(initBarrier), 0},
+	{"pthread_barrier_destroy", posix(func(_ *runtime, c *machine.Call) int { return destroy(c, barrierSize, "a thread waits on it") }), 0},
+	{"pthread_barrier_wait", posix(passBarrier), scheduled},
+}
+
+// A barrier's first word counts the threads that have arrived.
+const (
+	partiesWord  = 4
+	barrierSize  = 12
+	serialThread = -1
+)
+
+func initBarrier(_ *runtime, c *machine.Call) int {
+	parties := uint32(c.Uint(2))
+	if parties == 0 {
+		return errInvalid
+	}
+	c.Poke(initialize(c, barrierSize).At(partiesWord), parties)
+	return 0
+}
+
+// passBarrier does not touch the barrier after its arrival, so whichever thread leaves first may destroy it.
+func passBarrier(_ *runtime, c *machine.Call) int {
+	barrier := c.Word(c.Pointer(0), barrierSize)
+	if c.Phase() == fallingAsleep {
+		if !c.Visible(barrier.Event(machine.Sync, unguarded)) {
+			return 0
+		}
+		arrived, parties := barrier.Peek()+1, barrier.At(partiesWord).Peek()
+		switch {
+		case parties == 0:
+			c.Observe(barrier)
+			c.Report(machine.API, nameOf(c, barrier)+" is used while it is not initialized")
+			return errInvalid
+		case arrived == parties:
+			c.Change(barrier, 0, machine.Synchronizes)
+			for _, t := range sleepers(c, barrier.Address()) {
+				wake(c, t)
+			}
+			return serialThread
+		}
+		c.Change(barrier, arrived, machine.Synchronizes)
+		c.Poke(control(c.Thread(), sleepsOnWord), barrier.Address())
+		c.SetPhase(asleep)
+	}
+	if awaitWaking(c, machine.Sync, barrier.Address(), woken) {
+		takeWaking(c)
+	}
+	return 0
+}

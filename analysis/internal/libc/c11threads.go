@@ -1,0 +1,35 @@
+package libc
+
+import "heddle/analysis/internal/machine"
+
+// c11Models are the functions of <threads.h> that differ from pthreads in more than their names.
+var c11Models = []model{
+	{"thrd_create", func(r *runtime, c *machine.Call) { r.create(c, 0, 1) }, scheduled},
+	{"thrd_exit", func(r *runtime, c *machine.Call) { r.exitThread(c, c.Pointer(0)) }, scheduled},
+	{"thrd_join", c11(joining(blocks, 4)), scheduled},
+	{"thrd_detach", c11(detach), scheduled},
+	{"mtx_init", func(r *runtime, c *machine.Call) { r.initMutex(c, uint32(c.Uint(1))&recursive) }, 0},
+	{"mtx_destroy", c11((*runtime).destroyMutex), 0},
+	{"mtx_lock", c11(locking(blocks)), scheduled},
+	{"mtx_trylock", c11(locking(tries)), scheduled | probesLocks},
+	{"mtx_timedlock", c11(locking(timed)), scheduled | probesLocks},
+	{"mtx_unlock", c11((*runtime).unlock), scheduled},
+	{"cnd_wait", c11(waiting(blocks)), scheduled},
+	{"cnd_timedwait", c11(waiting(timed)), scheduled},
+	{"tss_set", c11((*runtime).setSpecific), scheduled | keepsArgs},
+}
+
+func c11(op operation) func(*runtime, *machine.Call) {
+	const threadBusy, threadError, threadTimedOut = 1, 2, 4
+	return func(r *runtime, c *machine.Call) {
+		switch op(r, c) {
+		case 0:
+		case errBusy:
+			c.ReturnInt(threadBusy)
+		case errTimedOut:
+			c.ReturnInt(threadTimedOut)
+		default:
+			c.ReturnInt(threadError)
+		}
+	}
+}

@@ -1,0 +1,137 @@
+package libc
+
+import "heddle/analysis/internal/machine"
+
+// glibc's pthread_cleanup_push is a macro that calls setjmp and registers the buffer. A jump to it
+// runs the handler, and then calls __pthread_unwind_next.
+var cancelModels = []model{
+	{"pthread_cancel", posix(cancel), scheduled},
+	{"pthread_testcancel", func(r *runtime, c *machine.Call) { r.testCancel(c) }, scheduled},
+	{"pthread_setcancelstate", posix(setCancelState), 0},
+	{"pthread_setcanceltype", posix(setCancelType), 0},
+	{"__pthread_register_cancel __pthread_register_cancel_defer", func(_ *runtime, c *machine.Call) {
+		buffer, innermost := c.Word(c.Pointer(0), outerCleanupWord+4), control(c.Thread(), cleanupWord)
+		c.PokeQuietly(buffer.At(outerCleanupWord), innermost.Peek())
+		c.PokeQuietly(innermost, buffer.Address())
+	}, scheduled},
+	{"__pthread_unregister_cancel __pthread_unregister_cancel_restore", func(_ *runtime, c *machine.Call) {
+		c.PokeQuietly(control(c.Thread(), cleanupWord), c.Word(c.Pointer(0), outerCleanupWord+4).At(outerCleanupWord).Peek())
+	}, scheduled},
+	{"__pthread_unwind_next", func(r *runtime, c *machine.Call) { c.Invoke(machine.FunctionPointer(r.exitEntry)) }, scheduled},
+}
+
+// outerCleanupWord follows what setjmp puts in a handler's buffer.
+const outerCleanupWord = 4 * (jumpThread + 1)
+
+func cancel(_ *runtime, c *machine.Call) int {
+	target := targetThread(c)
+	if target == nil {
+		return errNoThread
+	}
+	flags := control(target, flagsWord)
+	if !c.Visible(flags.Event(machine.Sync, unguarded)) {
+		return 0
+	}
+	c.Tally(flags, flags.Peek()|cancelled)
+	if joined := control(target, joinedWord); c.Tally(joined, joined.Peek()) != 0 {
+		c.Report(machine.API, machine.ThreadName(target.Number)+" is cancelled after it was joined")
+		return errNoThread
+	}
+	return 0
+}
+
+// cancelFlag is the flag that a cancellation point must heed, if any.
+func (r *runtime) cancelFlag(c *machine.Call) uint32 {
+	if r.cancels && control(c.Thread(), uncancellableWord).Peek() == 0 {
+		return cancelled
+	}
+	return 0
+}
+
+func (r *runtime) actOnCancel(c *machine.Call) {
+	c.Poke(control(c.Thread(), uncancellableWord), 1)
+	r.exitThread(c, machine.Number(^uint64(0))) // PTHREAD_CANCELED
+}
+
+// testCancel is a cancellation point. If it reports false, the model must return.
+func (r *runtime) testCancel(c *machine.Call) bool {
+	flags := control(c.Thread(), flagsWord)
+	switch {
+	case r.cancelFlag(c) == 0:
+		return true
+	case !c.Visible(machine.Event{Kind: machine.Opaque}):
+		return false
+	case c.Observe(flags)&cancelled != 0:
+		r.actOnCancel(c)
+		return false
+	}
+	return true
+}
+
+// cancellably is Visible for a cancellation point. A guard is on one word, so waiting for either of
+// two takes an atomic section.
+func (r *runtime) cancellably(c *machine.Call, e machine.Event) bool {
+	if r.cancelFlag(c) == 0 {
+		return c.Visible(e)
+	}
+	if c.BeginLibrarySection(true); c.Suspended() {
+		return false
+	}
+	flags, awaited := control(c.Thread(), flagsWord), machine.Word{Object: c.Machine().Object(e.Object), Offset: e.Offset}
+	if flags.Peek()&cancelled == 0 && !e.Guard.Holds(awaited.Peek()) {
+		c.Observe(awaited)
+		c.Observe(flags)
+		c.Await(machine.Value{})
+	}
+	goesOn := r.testCancel(c) && c.Visible(e)
+	c.EndSection()
+	return goesOn
+}
+
+func setCancelState(_ *runtime, c *machine.Call) int {
+	state := c.Uint(0)
+	if state > 1 {
+		return errInvalid
+	}
+	uncancellable := control(c.Thread(), uncancellableWord)
+	if !isNull(c, c.Pointer(1)) {
+		c.Store(c.Pointer(1), 4, machine.Number(uint64(uncancellable.Peek())))
+	}
+	c.Poke(uncancellable, uint32(state))
+	return 0
+}
+
+func setCancelType(r *runtime, c *machine.Call) int {
+	const deferred, asynchronous = 0, 1
+	switch kind := c.Uint(0); {
+	case kind > asynchronous:
+		return errInvalid
+	case kind == asynchronous && r.cancels:
+		c.Unsupported("asynchronous cancellation")
+	}
+	if !isNull(c, c.Pointer(1)) {
+		c.Store(c.Pointer(1), 4, machine.Number(deferred))
+	}
+	return 0
+}
+
+// runCleanup jumps to the innermost clean-up handler, and reports whether there is one.
+func (r *runtime) runCleanup(c *machine.Call) bool {
+	innermost := control(c.Thread(), cleanupWord)
+	if innermost.Peek() == 0 {
+		return false
+	}
+	buffer := c.WordAt(innermost.Peek())
+	var mark [jumpThread]uint32
+	for i := range mark {
+		mark[i] = buffer.At(uint32(4 * i)).Peek()
+	}
+	depth := len(c.Thread().Frames())
+	if !c.Unwind(mark, machine.Number(1)) {
+		c.Crash(machine.Memory, "a clean-up handler was pushed in a function that returned without popping it")
+	}
+	if jumped := len(c.Thread().Frames()) < depth; jumped {
+		c.Poke(innermost, buffer.At(outerCleanupWord).Peek())
+	}
+	return true
+}

@@ -1,0 +1,133 @@
+package libc
+
+import (
+	"iter"
+
+	"heddle/analysis/internal/machine"
+)
+
+var keyModels = []model{
+	{"pthread_key_create tss_create", (*runtime).createKey, 0},
+	{"pthread_key_delete tss_delete", posix(deleteKey), scheduled},
+	{"pthread_setspecific", posix((*runtime).setSpecific), scheduled | keepsArgs},
+	{"pthread_getspecific tss_get", (*runtime).getSpecific, scheduled},
+}
+
+// A key is the address of an object, so that it depends on its maker's history alone. The first word
+// says that it is deleted.
+const (
+	keyName        = "thread-specific key"
+	destructorWord = 8
+	keySize        = 16
+)
+
+// An entry is what one thread keeps about a key or a read-write lock. Its first word is that one's address.
+const (
+	entryNext  = 4
+	entryCount = 8 // of its read locks, or of the destructor's calls
+	entryValue = 16
+	entrySize  = 24
+)
+
+func entries(c *machine.Call) iter.Seq[machine.Word] {
+	return func(yield func(machine.Word) bool) {
+		for address := control(c.Thread(), entriesWord).Peek(); address != 0 && yield(c.WordAt(address)); {
+			address = c.WordAt(address).At(entryNext).Peek()
+		}
+	}
+}
+
+// ownEntry returns the caller's entry for an address, which starts as zeros.
+func ownEntry(c *machine.Call, address uint32) machine.Word {
+	for entry := range entries(c) {
+		if entry.Peek() == address {
+			return entry
+		}
+	}
+	first := control(c.Thread(), entriesWord)
+	entry := machine.Word{Object: c.Allocate(entrySize, 0, machine.Origin{Storage: machine.Heap, Internal: true, Zeroed: true})}
+	c.Poke(entry, address)
+	c.Poke(entry.At(entryNext), first.Peek())
+	c.Poke(first, entry.Address())
+	return entry
+}
+
+func (r *runtime) createKey(c *machine.Call) {
+	key := machine.Word{Object: internalBlock(c, keyName, keySize)}
+	c.PokeValue(key.At(destructorWord), c.Pointer(1))
+	c.Store(c.Pointer(0), 4, machine.Number(uint64(key.Address())))
+}
+
+func keyAt(c *machine.Call, address uint64) (key machine.Word, found bool) {
+	o := c.Machine().ObjectAt(address)
+	return machine.Word{Object: o}, o != nil && o.Internal && o.Name == keyName && uint64(o.Base) == address
+}
+
+// isDeleted is an event only in a program that can delete keys. If that pauses, the model must return.
+func (r *runtime) isDeleted(c *machine.Call, key machine.Word) bool {
+	return r.deletesKeys && (!c.Visible(machine.Event{Kind: machine.Opaque}) || c.Observe(key) != 0)
+}
+
+// usableKey returns the first argument, if it is a key.
+func (r *runtime) usableKey(c *machine.Call) (key machine.Word, usable bool) {
+	key, found := keyAt(c, c.Uint(0))
+	if !found {
+		c.Report(machine.API, "`"+c.Name()+"` is given a key that was not created")
+		return key, false
+	}
+	deleted := r.isDeleted(c, key)
+	if deleted && !c.Suspended() {
+		c.Report(machine.API, "`"+c.Name()+"` is given a key that was deleted")
+	}
+	return key, !deleted
+}
+
+func deleteKey(r *runtime, c *machine.Call) int {
+	key, usable := r.usableKey(c)
+	if !usable {
+		return errInvalid
+	}
+	c.Change(key, 1, machine.Synchronizes)
+	return 0
+}
+
+func (r *runtime) setSpecific(c *machine.Call) int {
+	key, usable := r.usableKey(c)
+	if !usable {
+		return errInvalid
+	}
+	c.PokeValue(ownEntry(c, key.Address()).At(entryValue), c.Pointer(1))
+	return 0
+}
+
+func (r *runtime) getSpecific(c *machine.Call) {
+	if key, usable := r.usableKey(c); usable {
+		c.Return(c.PeekValue(ownEntry(c, key.Address()).At(entryValue)))
+	}
+}
+
+// runDestructor starts on the next value of an exiting thread, and reports whether there was one.
+func (r *runtime) runDestructor(c *machine.Call) bool {
+	const rounds = 4 // PTHREAD_DESTRUCTOR_ITERATIONS
+	for round := range uint32(rounds) {
+		for entry := range entries(c) {
+			key, isKey := keyAt(c, uint64(entry.Peek()))
+			calls, value := entry.At(entryCount), c.PeekValue(entry.At(entryValue))
+			if !isKey || calls.Peek() != round || isNull(c, value) {
+				continue
+			}
+			destructor := c.PeekValue(key.At(destructorWord))
+			due := !isNull(c, destructor) && !r.isDeleted(c, key)
+			if c.Suspended() {
+				return true
+			}
+			c.Poke(calls, round+1)
+			c.PokeValue(entry.At(entryValue), machine.Value{})
+			if due {
+				c.Invoke(destructor, value)
+				return true
+			}
+		}
+	}
+	return false
+}

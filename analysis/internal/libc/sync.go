@@ -1,0 +1,144 @@
+package libc
+
+import "heddle/analysis/internal/machine"
+
+// operation is a call into the thread library that returns an error number. One that has paused returns 0.
+type operation func(*runtime, *machine.Call) int
+
+// posix returns an operation's error number, as pthreads does.
+func posix(op operation) func(*runtime, *machine.Call) {
+	return func(r *runtime, c *machine.Call) { c.ReturnInt(int64(op(r, c))) }
+}
+
+// viaErrno returns -1 for an error, and puts its number in errno.
+func viaErrno(op operation) func(*runtime, *machine.Call) {
+	return func(r *runtime, c *machine.Call) {
+		if number := op(r, c); number != 0 {
+			setErrno(c, uint64(number))
+			c.ReturnInt(-1)
+		}
+	}
+}
+
+func succeed(*runtime, *machine.Call) {}
+
+// patience is what a call does when it cannot go on at once. A timed call may time out whenever it
+// would block, and one that blocks and then succeeds is no different from one that is made later. So
+// it never blocks.
+type patience uint8
+
+const (
+	blocks patience = iota
+	tries
+	timed // the deadline is the call's last argument
+)
+
+// attempt returns the event of a call that needs a guard to hold.
+func (p patience) attempt(w machine.Word, guard machine.Guard) machine.Event {
+	if p == blocks {
+		return w.Event(machine.Lock, guard)
+	}
+	return w.Event(machine.TryLock, unguarded)
+}
+
+// giveUp is the result of a call that found its way barred.
+func (r *runtime) giveUp(c *machine.Call, p patience, w machine.Word) int {
+	c.Observe(w)
+	if p == tries {
+		return errBusy
+	}
+	return r.timeOut(c)
+}
+
+var (
+	whenSet   = machine.Guard{Mask: ^uint32(0), Differs: true}
+	whenFree  = machine.Guard{Mask: ^uint32(0), Owned: true}
+	unguarded = machine.Guard{}
+)
+
+func self(c *machine.Call) uint32 { return uint32(c.Thread().Handle().Bits) }
+
+func caller(c *machine.Call) string { return machine.ThreadName(c.Thread().Number) }
+
+func nameOf(c *machine.Call, w machine.Word) string {
+	return "`" + c.Machine().SyncName(uint64(w.Address())) + "`"
+}
+
+// Every sync object but a spinlock has a word for its life. An init call puts the object's address
+// there, so that neither a static initializer nor a copy counts as one.
+const (
+	lifeWord  = 8
+	destroyed = 1
+)
+
+// initialize starts the life of the first argument.
+func initialize(c *machine.Call, size uint32) machine.Word {
+	object := c.Word(c.Pointer(0), size)
+	if object.At(lifeWord).Peek() == object.Address() {
+		c.Report(machine.API, nameOf(c, object)+" is initialized twice, and not destroyed in between")
+	}
+	c.Prepare(c.Pointer(0), size)
+	c.Poke(object.At(lifeWord), object.Address())
+	return object
+}
+
+// destroy ends the life of the first argument, unless its first word says that it is in use.
+func destroy(c *machine.Call, size uint32, use string) int {
+	object := c.Word(c.Pointer(0), size)
+	if use != "" && object.Peek() != 0 {
+		c.Observe(object)
+		c.Report(machine.API, nameOf(c, object)+" is destroyed while "+use)
+		return errBusy
+	}
+	if object.At(lifeWord).Peek() == destroyed {
+		c.Report(machine.API, nameOf(c, object)+" is destroyed twice")
+	}
+	c.Prepare(c.Pointer(0), size)
+	c.Poke(object.At(lifeWord), destroyed)
+	return 0
+}
+
+// checkLife reports the use of an object outside its life. The event must go on to log its first word.
+func checkLife(c *machine.Call, object machine.Word) {
+	switch {
+	case c.Machine().Checks&machine.API == 0:
+	case object.At(lifeWord).Peek() == destroyed:
+		c.Report(machine.API, nameOf(c, object)+" is used after it was destroyed")
+	case object.Unwritten():
+		c.Report(machine.API, nameOf(c, object)+" is used before it is initialized")
+	}
+}
+
+// sleepers returns the threads that wait on an address.
+func sleepers(c *machine.Call, address uint32) (threads []*machine.Thread) {
+	for _, t := range c.Machine().Threads {
+		if control(t, sleepsOnWord).Peek() == address {
+			threads = append(threads, t)
+		}
+	}
+	return threads
+}
+
+func wake(c *machine.Call, t *machine.Thread) {
+	c.Poke(control(t, sleepsOnWord), 0)
+	flags := control(t, flagsWord)
+	c.Change(flags, flags.Peek()|woken, machine.Synchronizes)
+}
+
+// awaitWaking runs the event that ends a sleep, if one of some flags is set or there are none to wait for.
+func awaitWaking(c *machine.Call, kind machine.EventKind, about, awaited uint32) bool {
+	waking := control(c.Thread(), flagsWord).Event(kind, machine.Guard{Mask: awaited, Differs: true})
+	waking.About = about
+	return c.Visible(waking)
+}
+
+// takeWaking reports whether another thread has woken the caller.
+func takeWaking(c *machine.Call) bool {
+	flags := control(c.Thread(), flagsWord)
+	if flags.Peek()&woken == 0 {
+		c.Observe(flags)
+		return false
+	}
+	c.Change(flags, flags.Peek()&^woken, machine.Synchronizes)
+	return true
+}
