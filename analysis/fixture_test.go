@@ -140,6 +140,8 @@ func (f fixture) judge(report *analysis.Report) (complaints []string) {
 		}
 	case len(f.bugs) == 0 && report.Stopped != analysis.StoppedFinished:
 		complaints = append(complaints, fmt.Sprintf("stopped as %s: %s", report.Stopped, report.Reason))
+	case len(f.bugs) == 0 && len(f.options.Positions()) > 0 && !hunts && report.Verdict != analysis.Safe:
+		complaints = append(complaints, report.Reason)
 	}
 	return complaints
 }

@@ -29,10 +29,11 @@ type Options struct {
 	Checks  []string `json:"checks,omitempty"`   // from Checks; DefaultChecks if empty
 	All     bool     `json:"all,omitempty"`      // go on after the first bug
 	NoPairs bool     `json:"no_pairs,omitempty"` // Pairs does only what Check does, so stored options can ask for either
-	Without []string `json:"without,omitempty"`  // from Reductions
+	Without []string `json:"without,omitempty"`  // from Reductions and ContextSteps
 	Seed    uint64   `json:"seed,omitempty"`
 	Jobs    int      `json:"jobs,omitempty"` // workers; one for each core if 0
 
+	Context
 	Surroundings
 	Selective Selective `json:"selective,omitzero"`
 
@@ -68,7 +69,7 @@ func (o Options) Validate() error {
 	}{
 		{"engine", []string{cmp.Or(o.Engine, "auto")}, Engines},
 		{"check", o.Checks, Checks},
-		{"reduction", o.Without, Reductions},
+		{"reduction", o.Without, slices.Concat(Reductions, ContextSteps)},
 		{"partitioning", []string{cmp.Or(o.Selective.Partition, engine.Common)}, []string{engine.Singletons, engine.Common, engine.One}},
 		{"path order", []string{cmp.Or(o.Selective.Order, engine.Coverage)}, []string{engine.DepthFirst, engine.Coverage}},
 	} {
@@ -78,7 +79,7 @@ func (o Options) Validate() error {
 			}
 		}
 	}
-	if err := o.Surroundings.validate(); err != nil {
+	if err := cmp.Or(o.Context.validate(o.Checks), o.Surroundings.validate()); err != nil {
 		return err
 	}
 	switch {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"heddle/analysis/internal/clang"
 	"heddle/analysis/internal/ir"
@@ -31,6 +32,8 @@ type Program struct {
 	code    *ir.Program
 	sources []Source
 	flags   []string
+
+	latestFragment atomic.Pointer[builtFragment]
 }
 
 // Compile compiles and links sources. Bad input gives a *CompileError or an *InputError.
@@ -74,9 +77,19 @@ func Compile(ctx context.Context, sources []Source, options Options) (*Program, 
 // machineConfig says how to run the program under some options.
 func (p *Program) machineConfig(options Options) (machine.Config, error) {
 	options = options.withDefaults()
-	linked, library, err := libc.Link(p.code, options.settings(options.Args))
+	built, err := p.fragment(options)
+	if err != nil {
+		return machine.Config{}, err
+	}
+	code := p.code
+	if built != nil {
+		code = built.Program
+	}
+	linked, library, err := libc.Link(code, options.settings(options.Args))
 	if errors.Is(err, libc.ErrNoMain) {
-		err = &InputError{err.Error()}
+		err = &InputError{err.Error() + ": name functions to start threads in, with --from or --library"}
+	} else if built != nil {
+		built.Attach(library)
 	}
 	return machine.Config{Program: linked, Library: library, Checks: options.checkSet(), MemoryLimit: options.MemoryLimit}, err
 }

@@ -74,7 +74,7 @@ type Finding struct {
 	At      Location `json:"at"`
 	Thread  int      `json:"thread"`
 	Notes   []Note   `json:"notes,omitempty"`
-	Start   string   `json:"start"` // "main"
+	Start   string   `json:"start"` // StartMain or StartContext
 	Engine  string   `json:"engine"`
 	Witness Witness  `json:"witness"`
 	// Explanation is missing if the analysis had no time left to look for one.

@@ -105,7 +105,10 @@ func (r *results) location(id ir.SiteID) Location {
 func (r *results) finding(f engine.Finding) Finding {
 	finding := Finding{
 		Kind: f.Check.String(), Message: f.Message, At: r.location(f.Site), Thread: f.Thread,
-		Start: "main", Engine: f.Engine, Witness: f.Witness,
+		Start: StartMain, Engine: f.Engine, Witness: f.Witness,
+	}
+	if r.search.Machine.Program.Fragment {
+		finding.Start = StartContext
 	}
 	for _, note := range f.Notes {
 		finding.Notes = append(finding.Notes, Note{Message: note.Message, At: r.location(note.Site)})

@@ -84,5 +84,5 @@ func (p *Program) searchWith(ctx context.Context, run engine.Engine, options Opt
 	report := results.report(outcome, cause)
 	results.explainFindings(ctx, report)
 	report.Sources = p.sources
-	return report, nil
+	return report, p.judgeFragment(ctx, report, began)
 }

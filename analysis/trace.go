@@ -105,6 +105,9 @@ func (f *Finding) bug() *trace.Bug {
 }
 
 func (p *Program) record(ctx context.Context, options Options, request trace.Request) (*Trace, error) {
+	if request.Witness.FromMain {
+		options.Context = Context{}
+	}
 	config, err := p.machineConfig(options)
 	if err != nil {
 		return nil, err
@@ -119,6 +122,8 @@ func (p *Program) record(ctx context.Context, options Options, request trace.Req
 	t, err := trace.Record(ctx, config, sources, request)
 	if misfit, ok := errors.AsType[trace.ScheduleError](err); ok {
 		return nil, &InputError{misfit.Error()}
+	} else if err == nil {
+		t.Witness.FromMain, t.Context = request.Witness.FromMain, options.Positions()
 	}
 	return t, err
 }

@@ -96,7 +96,9 @@ func addAnalysisFlags(command *cobra.Command, options *analysis.Options) {
 	flags.Var((*sizeFlag)(&options.MemoryLimit), "memory", "give up rather than use more memory than this")
 	flags.IntVarP(&options.Jobs, "jobs", "j", 0, "use `N` workers (default one for each core)")
 	flags.Uint64Var(&options.Seed, "seed", 0, "seed the random choices with `N`")
-	flags.StringSliceVar(&options.Without, "without", nil, "turn off this `LIST` of "+strings.Join(analysis.Reductions, ", "))
+	flags.StringSliceVar(&options.Without, "without", nil, "turn off this `LIST` of "+strings.Join(analysis.Reductions, ", ")+
+		";\nand from a context, "+strings.Join(analysis.ContextSteps, ", "))
+	addContextFlags(command, &options.Context)
 	addSurroundingsFlags(command, &options.Surroundings)
 	addSelectiveFlags(command, &options.Selective)
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"c", "i", "yml"}, cobra.ShellCompDirectiveFilterFileExt)

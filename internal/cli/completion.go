@@ -29,7 +29,7 @@ func completionFor(flag *pflag.Flag) cobra.CompletionFunc {
 	return map[string]cobra.CompletionFunc{
 		"engine":  cobra.FixedCompletions(analysis.Engines, cobra.ShellCompDirectiveNoFileComp),
 		"check":   completeList(analysis.Checks),
-		"without": completeList(analysis.Reductions),
+		"without": completeList(slices.Concat(analysis.Reductions, analysis.ContextSteps)),
 		"data":    cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}[flag.Name]
 }

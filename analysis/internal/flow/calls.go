@@ -89,7 +89,7 @@ func (a *pointsTo) spawn(v *invocation, routine, argument *node) {
 
 func (a *pointsTo) allocate(v *invocation, into *node) {
 	site := v.site()
-	a.add(into, a.object(object{name: site.Holder, typ: site.Pointee, heap: true, library: v.caller.Library}).start())
+	a.add(into, a.object(object{name: site.Holder, typ: site.Pointee, heap: true, kind: HeapObject, made: Point{v.caller.id, v.pc}, library: v.caller.Library}).start())
 }
 
 // external models a function that has no code.

@@ -76,7 +76,7 @@ func Analyze(ctx context.Context, p *ir.Program) *Facts {
 	a.assignThreads()
 	shared, collected := a.sharedLocations()
 	f.shared = shared
-	f.complete = f.findEscorts(ctx) && solved && collected
+	f.complete = f.findEscorts(ctx) && solved && collected && !p.Fragment
 	return f
 }
 

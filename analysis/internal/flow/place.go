@@ -17,6 +17,8 @@ type object struct {
 	function ir.FuncID  // or ir.Indirect if it is data
 	heap     bool       // then name is the variable that first points to it
 	library  bool
+	made     Point // for a heap or stack object
+	kind     ObjectKind
 	escaped  bool
 	places   int
 	cells    [2][]cell // those read, and those written

@@ -97,7 +97,7 @@ func newPointsTo(p *ir.Program) *pointsTo {
 
 func (a *pointsTo) passCommandLine(main *body) {
 	argv := a.node()
-	a.add(argv, a.object(object{name: "argv"}).anywhere())
+	a.add(argv, a.object(object{name: "argv", kind: GivenObject}).anywhere())
 	a.store(argv, -1, argv)
 	for i := 1; i < len(main.Params); i++ {
 		a.flow(argv, main.registers[i])
@@ -175,7 +175,7 @@ func (a *pointsTo) scan(b *body, pc int32) {
 		a.add(dst, a.globals[in.Imm].start())
 	case ir.Alloca:
 		local := &b.Locals[in.Imm]
-		a.add(dst, a.object(object{name: local.Name, typ: local.Type, library: b.Library}).start())
+		a.add(dst, a.object(object{name: local.Name, typ: local.Type, kind: StackObject, made: Point{b.id, pc}, library: b.Library}).start())
 	case ir.Load, ir.Store, ir.Update, ir.CompareSwap, ir.Copy, ir.Fill, ir.VaStart:
 		a.scanAccess(b, pc)
 	case ir.Return:

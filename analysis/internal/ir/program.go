@@ -23,6 +23,8 @@ type Program struct {
 	Types        []Type
 	Constructors []FuncID // run before main, in order
 	Destructors  []FuncID // run at exit, in order
+	// Fragment is set if the program starts in a state that its code does not build.
+	Fragment bool
 }
 
 // Site is a place in the source. Instructions that read or write memory say what they touch.
@@ -72,6 +74,7 @@ type Global struct {
 	Pointers    []Relocation
 	ReadOnly    bool
 	ThreadLocal bool
+	Static      bool // no other file can name it
 	Undefined   bool // declared, and defined nowhere
 	Integer     bool // of up to 8 bytes
 	Library     bool

@@ -201,7 +201,7 @@ func (s *linked) describeGlobal() ir.Global {
 	t := m.parser(s.header).valueType()
 	g := ir.Global{
 		Size: t.size, Align: t.align, ReadOnly: s.readOnly, ThreadLocal: s.threadLocal,
-		Undefined: s.strength == declared, Library: m.library, Integer: t.kind == integerKind && t.size <= 8,
+		Undefined: s.strength == declared, Library: m.library, Static: s.static, Integer: t.kind == integerKind && t.size <= 8,
 	}
 	if align := numberAfter(s.trailer(), ", align "); align > 0 {
 		g.Align = int64(align)

@@ -90,7 +90,11 @@ func (m *Machine) Inspect(o *Object, offset, size uint32) (bits uint64, initiali
 		b := uint64(c.bytes[offset+i])
 		switch c.marks[offset+i] {
 		case uninitializedByte:
-			initialized = false
+			if o.preset == nil {
+				initialized = false
+			} else {
+				b = m.inspectPreset(o, offset+i)
+			}
 		case symbolicByte:
 			rich := c.rich[offset+i]
 			b = m.Model.Eval(rich.term) >> (8 * rich.index) & 0xff

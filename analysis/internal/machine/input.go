@@ -85,6 +85,9 @@ func (m *Machine) choose(name string, options int) int {
 }
 
 func (m *Machine) uninitializedByte(o *Object, offset uint32) term.ID {
+	if o.preset != nil {
+		return m.presetByte(o, offset, true)
+	}
 	name := o.Name
 	if o.Storage == Heap && name != "" {
 		name = "*" + name

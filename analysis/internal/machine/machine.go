@@ -100,8 +100,9 @@ type Machine struct {
 	threadLocalIDs []int
 	bindings       []Binding
 	symbols        map[inputKey]term.ID
-	decided        []bool // by term: whether it is in the Path
-	interned       int    // threads that have had an ID
+	startListed    map[term.ID]int // where in Inputs each StartInput was last listed
+	decided        []bool          // by term: whether it is in the Path
+	interned       int             // threads that have had an ID
 
 	ctx         context.Context //nolint:containedctx // polled deep inside the interpreter
 	current     *Thread

@@ -64,6 +64,7 @@ type objectState struct {
 	FreedBy    *Thread
 
 	contents *contents
+	preset   Preset  // if set, gives the bytes that are marked uninitialized
 	below    *Object // on its owner's stack
 	freeing  int32   // the Access that freed it
 }

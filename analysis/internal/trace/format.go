@@ -30,6 +30,8 @@ type Trace struct {
 	Ending  Ending          `json:"ending"`
 	Note    string          `json:"note,omitempty"` // why it stopped, or what else went wrong
 	Witness witness.Witness `json:"witness"`        // the schedule that ran
+	// Context is where its threads start, if that is not at main.
+	Context []string `json:"context,omitempty"`
 }
 
 // Ending is how an execution ended.

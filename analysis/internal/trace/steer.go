@@ -26,7 +26,7 @@ func (e ScheduleError) Error() string { return string(e) }
 
 // Steer asks for the execution that departs from a trace.
 func (t *Trace) Steer(steering Steering) (Request, error) {
-	request := Request{Witness: witness.Witness{Inputs: slices.Clone(t.Witness.Inputs), Schedule: t.Witness.Schedule}, Sought: t.Sought}
+	request := Request{Witness: witness.Witness{Inputs: slices.Clone(t.Witness.Inputs), Schedule: t.Witness.Schedule, FromMain: t.Witness.FromMain}, Sought: t.Sought}
 	for index, text := range steering.Inputs {
 		if index < 0 || index >= len(t.Inputs) {
 			return request, ScheduleError(fmt.Sprintf("the trace has no input %d", index))

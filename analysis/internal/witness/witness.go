@@ -8,6 +8,8 @@ type Witness struct {
 	Inputs      []Input `json:"inputs,omitempty"` // any that is missing is 0
 	Schedule    []Turn  `json:"schedule"`
 	Preemptions int     `json:"preemptions"` // switches away from a thread that could have gone on
+	// FromMain marks a witness that starts at main, although its report starts at a context.
+	FromMain bool `json:"from_main,omitempty"`
 }
 
 // Turn is a thread's number, and how many events it runs before the next switch.

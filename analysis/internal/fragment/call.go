@@ -1,0 +1,230 @@
+package fragment
+
+import (
+	"cmp"
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+)
+
+// preparation is a call that sets up a sync object.
+type preparation struct {
+	site
+	args   []*value
+	thread *thread
+	loops  []*lap
+}
+
+// call returns the state after a Call, or nil if it never returns.
+func (w *walker) call(f *frame, s *state, pc int32, pointer *value) *state {
+	at, call := f.at(pc), &f.Calls[f.Code[pc].Imm]
+	var args []*value
+	for _, arg := range call.Args {
+		args = append(args, w.operand(f, s, pc, arg.Value))
+	}
+	callees := w.functionsAt(pointer, w.Callees(at))
+	if len(callees) == 0 { // as through a pointer that comes from outside the program
+		return w.deliver(s, at, call, "", nil)
+	}
+	var after []*state
+	for _, id := range callees {
+		before, callee := s.clone(), &w.program.Functions[id]
+		switch {
+		case len(callee.Code) == 0 || callee.Library:
+			if result, returns := w.callLibrary(before, site{at, callee.Name}, id, args); returns {
+				after = append(after, w.deliver(before, at, call, callee.Name, []*value{result}))
+			}
+		case w.exhausted() || !f.mayEnter(id):
+			w.summarize(before, w.ofCall(id))
+			after = append(after, w.deliver(before, at, call, callee.Name, nil))
+		default:
+			f.calling, f.saved = pc, s.registers
+			if synchronizes(callee.Name) {
+				before.synchronize()
+			}
+			for _, returned := range w.enter(id, f, before, args) {
+				results, rounds := returned.registers[:3], *returned.rounds()
+				returned.registers = slices.Clone(s.registers)
+				if *returned.rounds() = rounds; synchronizes(callee.Name) {
+					returned.synchronize()
+				}
+				after = append(after, w.deliver(returned, at, call, callee.Name, results))
+			}
+		}
+	}
+	return w.join(after, f.at(pc+1))
+}
+
+// functionsAt narrows down the functions that a pointer may point to.
+func (w *walker) functionsAt(pointer *value, candidates []ir.FuncID) []ir.FuncID {
+	if pointer != nil && pointer.op == ir.Move && pointer.constant.Kind == ir.FunctionAddress && slices.Contains(candidates, ir.FuncID(pointer.constant.Index)) {
+		return []ir.FuncID{ir.FuncID(pointer.constant.Index)}
+	}
+	return candidates
+}
+
+func (f *frame) mayEnter(id ir.FuncID) bool {
+	for depth := 0; f != nil; f, depth = f.caller, depth+1 {
+		if f.id == id || depth == deepestCalls {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *walker) deliver(s *state, at flow.Point, call *ir.CallSite, name string, results []*value) *state {
+	for i, result := range call.Results {
+		if i < len(results) && results[i] != nil {
+			s.registers[result.Register] = w.convert(results[i], result.Width)
+			continue
+		}
+		u := w.describe(flow.Point{Function: at.Function, PC: at.PC + 1}, result.Register)
+		u.name, u.site, u.scalar = cmp.Or(u.name, name+"()"), w.siteAt(at), result.Scalar
+		s.registers[result.Register] = w.fresh(u)
+	}
+	return s
+}
+
+// summarize stands in for code that is not followed.
+func (w *walker) summarize(s *state, e effects) {
+	s.synchronize()
+	if len(e.started) > 0 && !w.current.summarized {
+		w.start(s, &thread{effects: w.ofThreads(e), summarized: true})
+	}
+	w.change(s, &write{regions: e.writes})
+	w.loosen(s, e)
+	w.summarized = w.summarized.union(e.sites)
+	if len(w.sitesIn(e.sites, named(barrierWait))) > 0 {
+		*s.rounds() = w.fresh(&unknown{name: "barrier waits so far", scalar: ir.Scalar{Width: lapWidth}})
+	}
+	for _, p := range w.positions {
+		if e.called.has(int(p.innermost().Function)) {
+			w.arriveSomehow(p, s)
+		}
+	}
+}
+
+// loosen allows for code that takes and releases locks in ways that are not followed.
+func (w *walker) loosen(s *state, e effects) {
+	for _, release := range w.sitesIn(e.sites, usesLock) {
+		if releasers[release.name] {
+			w.mayRelease(s, release)
+		}
+	}
+	for number := range e.sites.all() {
+		if at := w.sites[number]; isLocker(at.name) && !w.program.Functions[at.Function].Library {
+			s.loose = s.loose.with(number)
+		}
+	}
+}
+
+func (w *walker) mayRelease(s *state, by site) {
+	s.holds = slices.Clone(s.holds)
+	for i, h := range s.holds {
+		if overlap(w.Argument(h.Point, 0), w.Argument(by.Point, 0)) {
+			s.holds[i] = w.maybe(h)
+		}
+	}
+}
+
+// callLibrary returns a library function's result if that is known, and whether it can return.
+func (w *walker) callLibrary(s *state, at site, id ir.FuncID, args []*value) (result *value, returns bool) {
+	call := w.callAt(at.Point)
+	args = append(slices.Clone(args), slices.Repeat([]*value{w.number(0)}, 4)...) // for a call with too few
+	if synchronizes(at.name) {
+		s.synchronize()
+	}
+	if _, spawns := routineArgument[at.name]; spawns {
+		w.spawn(s, at, args)
+		return w.number(0), true
+	}
+	own := w.instruction(at.Point).effects
+	if len(w.program.Functions[id].Code) > 0 {
+		w.summarize(s, w.ofCall(id))
+	} else {
+		w.undefined = w.undefined.with(int(id))
+	}
+	if len(own.started) > 0 {
+		w.summarize(s, w.close(effects{called: own.started, started: own.started}))
+	}
+	w.change(s, &write{regions: own.writes})
+	switch name := at.name; {
+	case assumers[name] && len(call.Args) > 0:
+		return nil, w.assume(s, w.binary(ir.Ne, call.Args[0].Width, args[0], w.number(0)))
+	case name == "heddle_range":
+		result = w.fresh(&unknown{name: w.text(args[0]), site: w.siteAt(at.Point), scalar: ir.Scalar{Width: 32}})
+		return result, w.assume(s, w.binary(ir.Sle, 32, args[1], result)) && w.assume(s, w.binary(ir.Sle, 32, result, args[2]))
+	case sizeArguments[name] != nil && w.madeBy(w.Made(at.Point)) == name:
+		return w.allocateOnHeap(at, call, args), true
+	case allocators[name]:
+		w.summarized = w.summarized.union(own.sites)
+	case jumpTarget[name]:
+		w.summarize(s, w.ofCall(at.Function))
+		clear(s.registers[:len(s.registers)-1])
+	default:
+		result = w.callSync(s, at, args)
+	}
+	return result, true
+}
+
+func (s *survey) callAt(at flow.Point) *ir.CallSite {
+	f := &s.program.Functions[at.Function]
+	return &f.Calls[f.Code[at.PC].Imm]
+}
+
+// text returns the string literal that a value points to, or nothing.
+func (w *walker) text(v *value) string {
+	if v.op != ir.Move || v.constant.Kind != ir.GlobalAddress || v.constant.Bits != 0 {
+		return ""
+	}
+	data := w.program.Globals[v.constant.Index].Data
+	return string(data[:slices.Index(extended(data, 0), 0)])
+}
+
+func (w *walker) allocateOnHeap(at site, call *ir.CallSite, args []*value) *value {
+	width := w.pointerWidth()
+	size := w.convert(args[sizeArguments[at.name][0]], width)
+	for _, i := range sizeArguments[at.name][1:] {
+		size = w.binary(ir.Mul, width, size, w.convert(args[i], width))
+	}
+	block := w.allocate(at.Point, size)
+	if !w.FailingMalloc {
+		return block
+	}
+	succeeded := w.fresh(&unknown{name: "whether `" + cmp.Or(call.Holder, at.name) + "` was allocated", site: w.siteAt(at.Point), scalar: ir.Scalar{Width: 1}})
+	return w.apply(value{op: ir.Select, width: width, a: block, b: w.number(0), c: succeeded})
+}
+
+func (w *walker) callSync(s *state, at site, args []*value) (result *value) {
+	switch name := at.name; {
+	case isLocker(name):
+		result = w.number(0)
+		if lockers[name] != name {
+			result = w.fresh(&unknown{name: name + "()", site: w.siteAt(at.Point), scalar: ir.Scalar{Width: 32}})
+		}
+		s.holds = extended(s.holds, hold{at, args[0], w.binary(ir.Eq, 32, result, w.number(0))})
+	case releasers[name]:
+		w.release(s, at, args[0])
+	case joiners[name]:
+		w.joinThread(s, args[0])
+	case name == barrierWait:
+		*s.rounds() = w.binary(ir.Add, lapWidth, *s.rounds(), w.number(1))
+	case preparers[name]:
+		w.prepared = append(w.prepared, preparation{at, args, w.current, w.loops})
+	}
+	return result
+}
+
+func (w *walker) release(s *state, at site, address *value) {
+	for i, h := range slices.Backward(s.holds) {
+		if h.address == address {
+			if s.holds = slices.Delete(slices.Clone(s.holds), i, i+1); !h.when.is(1) {
+				w.unmatched = append(w.unmatched, at)
+			}
+			return
+		}
+	}
+	w.unmatched = append(w.unmatched, at)
+	w.mayRelease(s, at)
+}

@@ -1,0 +1,202 @@
+// Package fragment starts threads in the middle of a program, after "Symbolic Execution of
+// Multithreaded Programs from Arbitrary Program Contexts".
+//
+// Build returns a new program, whose main sets up a start state and starts a thread at each position.
+// The start state covers every state in which the old program can have its threads there, short of
+// what the Fragment names among its assumptions and its gaps. It departs from the paper in these ways:
+//   - The state is a function of inputs alone, so the engines need not know of it. A pointer chooses
+//     among blocks that all exist from the start, in place of primary objects with conditional
+//     aliases, and the number of blocks that no definition names is bounded.
+//   - Addresses are concrete by the time that a sync object is used, so the machine's own wait queues
+//     serve. The threads take the locks that they start with, which stands for the lock invariant.
+//   - Besides definitions, the analysis keeps branch conditions, induction variables, and that two
+//     threads from one loop come from different laps.
+package fragment
+
+import (
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// Request says where threads start, and what may be taken for granted.
+type Request struct {
+	From    []string // a position for each thread
+	Library []string // or functions, of which each pair runs
+	// Bound limits the elements of an array whose length is unknown. Half as many blocks come from
+	// each allocation that may run any number of times.
+	Bound int
+
+	// These turn parts of the analysis off.
+	NoPointsTo, NoDefinitions, NoSync bool
+
+	RaceFree      bool // the code before the start has no data race
+	FailingMalloc bool
+	Arguments     int // main's argc
+}
+
+// mostArrivals is how many ways to one position are kept apart.
+const mostArrivals = 64
+
+// Fragment is a program that starts at a context.
+type Fragment struct {
+	Program *ir.Program
+	// Covers names the code that is searched. An execution adds it to the machine's assumptions once
+	// it has a start state, so a search that lacks it has found none.
+	Covers   string
+	Warnings []string
+	// Open is set if nothing is known of what runs before the start.
+	Open bool
+
+	*walker
+	options [][]*option // for each thread
+	classes []*class
+	classOf map[int]*class
+	code    effects // of the fragment
+	dirty   set
+	floats  ir.SiteID // where a float decides something, if one does
+	called  map[string]ir.FuncID
+	idle    ir.FuncID
+}
+
+// Build analyses a program and makes the fragment. A bad position gives a PositionError.
+// Its work is bounded by count and not by time, so that a replay makes the same one.
+func Build(program *ir.Program, request Request) (*Fragment, error) {
+	var positions []*position
+	for _, text := range slices.Concat(request.From, request.Library) {
+		p, err := parsePosition(program, text)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(positions, p.equal); i >= 0 {
+			p = positions[i]
+		}
+		positions = append(positions, p)
+	}
+	f := &Fragment{}
+	main, found := program.Lookup("main")
+	if f.Open = !found || len(program.Functions[main].Code) == 0 || len(request.Library) > 0; !f.Open {
+		if err := f.analyze(program, request, positions); err != nil {
+			return nil, err
+		}
+		if why := f.unreachable(positions); why != "" {
+			f.Open, f.Warnings = true, []string{why + ", so the threads start as if any caller could put them there"}
+		}
+	}
+	if f.Open {
+		if err := f.analyze(program, request, positions); err != nil {
+			return nil, err
+		}
+	}
+	f.plan(positions)
+	f.Covers = f.describe(positions)
+	f.assemble()
+	return f, nil
+}
+
+func (p *position) equal(other *position) bool {
+	return slices.Equal(p.stack, other.stack) && p.entry == other.entry && p.waiting == other.waiting
+}
+
+func distinct[T comparable](items []T) (found []T) {
+	for _, item := range items {
+		if !slices.Contains(found, item) {
+			found = append(found, item)
+		}
+	}
+	return found
+}
+
+func (f *Fragment) analyze(program *ir.Program, request Request, positions []*position) error {
+	pointers := flow.FindPointers(program, f.Open)
+	if pointers == nil {
+		return refuse("the program's pointers are too many to analyse, so it can only be searched from main")
+	}
+	f.walker = &walker{
+		survey: newSurvey(program, pointers), values: values{}, Request: request,
+		shapes: map[ir.FuncID]*shape{}, registers: map[register]registerFacts{},
+		positions: without(distinct(positions), func(p *position) bool {
+			return slices.ContainsFunc(p.stack, func(at flow.Point) bool { return !pointers.Runs(at.Function) })
+		}),
+	}
+	if main, _ := program.Lookup("main"); !f.Open {
+		f.walkMain(main)
+		return nil
+	}
+	f.walkCalls()
+	for _, p := range positions {
+		if len(f.arrivalsAt(p)) == 0 {
+			return refuse("no execution of `%s` can reach %s", program.Functions[p.stack[0].Function].Name, p.text)
+		}
+	}
+	return nil
+}
+
+func (f *Fragment) arrivalsAt(p *position) []*arrival {
+	return without(f.arrivals, func(a *arrival) bool { return a.position != p })
+}
+
+// unreachable says why main cannot put a thread at each position, if that is plain.
+func (f *Fragment) unreachable(positions []*position) string {
+	for _, p := range positions {
+		if len(f.arrivalsAt(p)) == 0 {
+			return "main never reaches " + p.text
+		}
+	}
+	// Each position needs a thread of its own: this is a bipartite matching.
+	seated := map[*thread]int{}
+	var seat func(i int, tried map[*thread]bool) bool
+	seat = func(i int, tried map[*thread]bool) bool {
+		return slices.ContainsFunc(f.arrivalsAt(positions[i]), func(a *arrival) bool {
+			if a.thread.many() {
+				return true
+			}
+			if tried[a.thread] {
+				return false
+			}
+			tried[a.thread] = true
+			if rival, taken := seated[a.thread]; taken && !seat(rival, tried) {
+				return false
+			}
+			seated[a.thread] = i
+			return true
+		})
+	}
+	for i, p := range positions {
+		if !seat(i, map[*thread]bool{}) {
+			return "main starts too few threads for one more to be at " + p.text
+		}
+	}
+	return ""
+}
+
+func (f *Fragment) describe(positions []*position) string {
+	var starts, ends []string
+	for _, p := range positions {
+		starts, ends = append(starts, p.text), append(ends, "`"+f.program.Functions[p.stack[0].Function].Name+"`")
+	}
+	if len(f.Library) > 0 {
+		return fmt.Sprintf("only this fragment is searched: two calls at once, for each pair among %s", listed(distinct(ends), "and"))
+	}
+	threads := "threads that start"
+	if len(positions) == 1 {
+		threads = "a thread that starts"
+	}
+	return fmt.Sprintf("only this fragment is searched: %s at %s, up to the return from %s, while no other thread runs or holds a lock",
+		threads, listed(starts, "and"), listed(distinct(ends), "and"))
+}
+
+// Attach gives a meaning to the functions that the fragment's program adds.
+func (f *Fragment) Attach(library *machine.Library) {
+	bind := library.Bind
+	models := f.models()
+	library.Bind = func(function *ir.Function) machine.Binding {
+		if model := models[function.Name]; model != nil {
+			return machine.Binding{Model: model, Scheduled: true}
+		}
+		return bind(function)
+	}
+}

@@ -1,0 +1,299 @@
+package fragment
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"heddle/analysis/internal/ir"
+)
+
+// A loop is unrolled if it ends within these limits.
+const (
+	mostLaps    = 64
+	mostStarted = 8
+)
+
+const lapWidth = 32
+
+// lap is some lap of a loop that is not unrolled.
+type lap struct {
+	count *value // of the laps before it
+	first int    // the serial of the first unknown that it makes
+	steps map[*value]*value
+}
+
+func (l *lap) changes(v *value) bool {
+	return v.mentions(func(u *unknown) bool { return u.serial >= l.first })
+}
+
+// attempt returns a function that takes back all that the walker does from now on.
+func (w *walker) attempt(f *frame) (undo func()) {
+	records, pending := w.records, map[int32][]*state{}
+	for block, states := range f.pending {
+		pending[block] = states
+	}
+	return func() { w.records, f.pending = records, maps.Clone(pending) }
+}
+
+func (w *walker) walkLoop(f *frame, l *loop) {
+	var entries []*state
+	for _, head := range l.heads {
+		if s := w.take(f, head); s != nil {
+			entries = append(entries, s)
+		}
+	}
+	if len(entries) == 0 {
+		return
+	}
+	if l.effects == nil {
+		e := w.ofCode(f.id, l.code)
+		l.effects = &e
+	}
+	entry := entries[0]
+	if len(l.heads) > 1 {
+		entry = w.join(entries, f.at(l.heads[0]))
+		clear(entry.registers[:f.Registers]) // other heads have other live registers
+	}
+	undo := w.attempt(f)
+	if len(l.heads) == 1 && !l.unwieldy && !w.exhausted() {
+		if w.unroll(f, l, entry.clone()) {
+			return
+		}
+		l.unwieldy = true
+		undo()
+	}
+	if !w.walkLap(f, l, entry.clone(), true) {
+		undo()
+		w.loosen(entry, *l.effects)
+		w.walkLap(f, l, entry, false)
+	}
+}
+
+// unroll reports whether a loop ended after a few laps, without passing a position.
+func (w *walker) unroll(f *frame, l *loop, s *state) bool {
+	before := w.records
+	for range mostLaps + 1 {
+		f.send(s, l.heads[0])
+		w.walk(f, l.body[:1])
+		ways := 0
+		for _, next := range f.next(l.heads[0]) {
+			ways += min(1, len(f.pending[next]))
+		}
+		leaves := slices.ContainsFunc(f.next(l.heads[0]), func(next int32) bool { return !l.blocks[next] })
+		if leaves && ways > 1 {
+			return false
+		}
+		w.walk(f, l.body[1:])
+		if len(w.arrivals) > len(before.arrivals) || len(w.threads) > len(before.threads)+mostStarted ||
+			len(w.vagueJoins) > len(before.vagueJoins) || w.exhausted() {
+			return false
+		}
+		if s = w.take(f, l.heads[0]); s == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// walkLap follows one lap that stands for them all. If balanced is set, it counts on each lap ending
+// with the locks that it began with, and reports whether that is so.
+func (w *walker) walkLap(f *frame, l *loop, s *state, balanced bool) bool {
+	head, before, exits := f.at(l.heads[0]), w.records, maps.Clone(f.pending)
+	earlier := w.forgetLoop(f, l, s)
+
+	outer, entry := w.loops, s.clone()
+	current := &lap{first: w.unknowns + 1, steps: map[*value]*value{}}
+	w.loops = extended(outer, current)
+	defer func() { w.loops = outer }()
+	site := w.siteAt(head)
+	current.count = w.fresh(&unknown{
+		name: fmt.Sprintf("laps of the loop at line %d", w.program.Sites[site].Line), site: site, scalar: ir.Scalar{Width: lapWidth},
+	})
+	changed := w.changedBy(f, l)
+	for _, r := range changed {
+		if s.registers[r] = nil; slices.Contains(f.liveAt(head.PC), r) {
+			s.registers[r] = w.anyIn(head, r)
+		}
+	}
+	for _, block := range l.heads {
+		f.send(s.clone(), block)
+	}
+	w.walk(f, l.body)
+
+	var survivors []*thread
+	for _, block := range l.heads {
+		end := w.take(f, block)
+		if end == nil {
+			continue
+		}
+		if balanced && (!slices.EqualFunc(end.holds, s.holds, hold.sameAs) || !slices.Equal(end.loose, s.loose)) {
+			return false
+		}
+		survivors = append(survivors, without(end.running, func(t *thread) bool { return slices.Contains(s.running, t) })...)
+		if len(l.heads) == 1 {
+			w.induce(current, changed, entry, s, end)
+		}
+	}
+	for _, t := range survivors {
+		t.outlivesLap = append(t.outlivesLap, current)
+	}
+	joined := w.joinedByLoop(s, w.vagueJoins[len(before.vagueJoins):], site)
+	for block, states := range f.pending {
+		for _, exit := range states[len(exits[block]):] {
+			exit.running = without(extended(exit.running, survivors...), func(t *thread) bool { return t == earlier || slices.Contains(joined, t) })
+		}
+	}
+	return true
+}
+
+// forgetLoop drops what a loop may change in memory. It returns a thread that stands for those of
+// earlier laps, if it starts any.
+func (w *walker) forgetLoop(f *frame, l *loop, s *state) (earlier *thread) {
+	s.synchronize()
+	s.cells = without(s.cells, func(c *cell) bool { return w.meets(l.effects.writes, c.regions) })
+	s.dirty = s.dirty.union(l.effects.writes)
+	if len(l.effects.started) > 0 {
+		earlier = &thread{effects: w.ofThreads(*l.effects)}
+		s.running = extended(s.running, earlier)
+	}
+	w.hoistLoads(f, l, s)
+	return earlier
+}
+
+// hoistLoads reads before a loop what its condition reads and it cannot change, so that a bound such
+// as `job->n` is one value in all laps.
+func (w *walker) hoistLoads(f *frame, l *loop, s *state) {
+	head := l.heads[0]
+	if len(l.heads) > 1 {
+		return
+	}
+	registers := slices.Clone(s.registers)
+	for _, r := range w.changedBy(f, l) {
+		registers[r] = nil
+	}
+	surelyRuns := true
+	for pc := head; pc < f.ends[head] && f.Code[pc].Op != ir.Call; pc++ {
+		in, at := &f.Code[pc], f.at(pc)
+		surelyRuns = surelyRuns && !slices.ContainsFunc(w.positions, func(p *position) bool { return p.innermost() == at })
+		var address, result *value
+		if in.A < 0 {
+			address = w.literal(w.program.Constants[^in.A])
+		} else if in.A != ir.None && surelyRuns {
+			address = registers[in.A]
+		}
+		switch regions := w.instruction(at).regions; {
+		case address == nil:
+		case in.Op == ir.Offset:
+			result = w.offset(address, in.Imm)
+		case in.Op == ir.Load && in.Width%8 == 0 && !w.meets(l.effects.writes, regions) && !w.interfered(s, &cell{address: address, size: int64(in.Width / 8), regions: regions}):
+			result = w.load(s, at, in, address)
+		}
+		if in.Dst != ir.None {
+			registers[in.Dst] = result
+		}
+	}
+}
+
+func (w *walker) changedBy(f *frame, l *loop) (changed []ir.Operand) {
+	for _, pc := range l.code {
+		f.Defs(int(pc), func(r ir.Operand) { changed = append(changed, r) })
+	}
+	if len(w.sitesIn(l.effects.sites, named(barrierWait))) > 0 {
+		changed = append(changed, ir.Operand(f.Registers))
+	}
+	slices.Sort(changed)
+	return slices.Compact(changed)
+}
+
+// induce defines the registers that move by a fixed step in terms of the number of laps, and notes
+// that the lap before, if there was one, did not leave the loop.
+func (w *walker) induce(l *lap, changed []ir.Operand, entry, head, end *state) {
+	previous := map[*value]*value{}
+	for _, r := range changed {
+		variable, initial := head.registers[r], entry.registers[r]
+		if variable == nil || initial == nil || end.registers[r] == nil {
+			continue
+		}
+		step, signed, pointer := w.stepOf(l, variable, end.registers[r])
+		if step == nil {
+			continue
+		}
+		width := variable.width
+		after := func(laps *value) *value {
+			distance := w.binary(ir.Mul, width, step, w.resize(laps, width))
+			if pointer {
+				return w.apply(value{op: ir.Index, width: width, from: width, imm: 1, a: initial, b: distance})
+			}
+			return w.binary(ir.Add, width, initial, distance)
+		}
+		l.steps[variable], variable.unknown.definition = step, after(l.count)
+		previous[variable] = after(w.binary(ir.Sub, lapWidth, l.count, w.number(1)))
+		if signed && width <= lapWidth {
+			exact := w.binary(ir.Add, 64, w.extend(initial, width, 64), w.binary(ir.Mul, 64, w.extend(step, width, 64), w.resize(l.count, 64)))
+			variable.unknown.invariants = []*value{w.binary(ir.Eq, 64, exact, w.extend(variable, width, 64))}
+		} else if step.is(1) && slices.ContainsFunc(end.facts, func(fact *value) bool { return fact.op == ir.Ult && fact.a == variable }) {
+			variable.unknown.invariants = []*value{w.binary(ir.Ule, width, initial, variable)} // it stops short of wrapping round
+		}
+	}
+	first := w.binary(ir.Eq, lapWidth, l.count, w.number(0))
+	for _, fact := range end.facts {
+		if l.changes(fact) && !fact.mentions(func(u *unknown) bool { return u.serial >= l.first && !hasUnknown(previous, u) }) {
+			l.count.unknown.invariants = append(l.count.unknown.invariants, w.binary(ir.Or, 1, first, w.substitute(fact, previous)))
+		}
+	}
+}
+
+func hasUnknown(among map[*value]*value, u *unknown) bool {
+	for v := range among {
+		if v.unknown == u {
+			return true
+		}
+	}
+	return false
+}
+
+// stepOf returns what one lap adds to a variable, if that is the same in every lap.
+func (w *walker) stepOf(l *lap, variable, end *value) (step *value, signed, pointer bool) {
+	if end == variable {
+		return w.number(0), true, variable.width == w.pointerWidth()
+	}
+	width, added, op := variable.width, end.b, ir.Add
+	switch end.op {
+	case ir.Add:
+	case ir.Sub:
+		op = ir.Sub
+	case ir.Offset:
+		added = w.resize(w.number(uint64(end.imm)), width)
+	case ir.Index:
+		added = w.binary(ir.Mul, width, w.extend(end.b, end.from, width), w.resize(w.number(uint64(end.imm)), width))
+	default:
+		return nil, false, false
+	}
+	if step, signed, _ = w.stepOf(l, variable, end.a); step == nil || l.changes(added) {
+		return nil, false, false
+	}
+	pointer = end.op == ir.Offset || end.op == ir.Index
+	return w.binary(op, width, step, added), signed && !pointer && end.imm == ir.Signed, pointer
+}
+
+// movesEachLap reports whether a store, in a loop that runs once, never writes the same bytes twice.
+func (w *walker) movesEachLap(by *write) bool {
+	if len(by.loops) != 1 || by.address == nil {
+		return false
+	}
+	l := by.loops[0]
+	base, _ := w.split(by.address)
+	if base.isObject() {
+		return l.changes(base)
+	}
+	if base.op != ir.Index || l.changes(base.a) || base.imm < by.size {
+		return false
+	}
+	index := base.b
+	if (index.op == ir.SExt || index.op == ir.Resize) && index.width > index.a.bits() {
+		index = index.a
+	}
+	step, fixed := l.steps[index].number()
+	return fixed && step != 0
+}

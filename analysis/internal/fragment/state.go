@@ -1,0 +1,279 @@
+package fragment
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+)
+
+// Past these limits, the oldest cells and facts are forgotten.
+const (
+	mostCells = 512
+	mostFacts = 48
+)
+
+// state is what holds on every path to a point of one thread. Only its registers are its own: the
+// other slices are shared, and never changed in place.
+type state struct {
+	registers []*value // and last, how many barrier waits the thread has passed
+	cells     []*cell
+	facts     []*value // bits that are set
+	holds     []hold
+	loose     set       // the sites whose locks it may hold besides
+	dirty     set       // the regions that anyone may have written
+	running   []*thread // that it has started, and may not have joined
+}
+
+// cell is memory whose content is known.
+type cell struct {
+	address *value
+	size    int64
+	content *value
+	regions []flow.Region
+	write   *write // that put it there; nil if a load found it
+	// fragile marks memory that another thread writes too. Short of a data race, that cannot happen
+	// before this thread next synchronizes.
+	fragile bool
+}
+
+// write is a store, or with no address anything else that changes memory.
+type write struct {
+	address *value
+	size    int64
+	regions set
+	running []*thread
+	loops   []*lap
+}
+
+// hold is a lock that the thread holds when a bit is set.
+type hold struct {
+	site
+	address, when *value
+}
+
+func (s *state) clone() *state {
+	copied := *s
+	copied.registers = slices.Clone(s.registers)
+	return &copied
+}
+
+func (s *state) rounds() **value { return &s.registers[len(s.registers)-1] }
+
+// assume notes that a bit is set, and reports whether it can be.
+func (w *walker) assume(s *state, bit *value) bool {
+	opposite := w.not(bit)
+	if bit.is(0) || slices.Contains(s.facts, opposite) {
+		return false
+	}
+	if !bit.is(1) && !slices.Contains(s.facts, bit) {
+		s.facts = extended(s.facts[max(0, len(s.facts)-mostFacts):], bit)
+	}
+	s.holds = slices.Clone(without(s.holds, func(h hold) bool { return h.when == opposite }))
+	for i := range s.holds {
+		if s.holds[i].when == bit {
+			s.holds[i].when = w.number(1)
+		}
+	}
+	return true
+}
+
+// join returns what holds in all of some states, before an instruction. It may change the first.
+func (w *walker) join(states []*state, at flow.Point) *state {
+	if len(states) == 0 {
+		return nil
+	}
+	s := states[0]
+	if len(states) == 1 {
+		return s
+	}
+	for _, r := range w.shape(at.Function).liveAt(at.PC) {
+		if slices.ContainsFunc(states, func(other *state) bool { return other.registers[r] != s.registers[r] }) {
+			s.registers[r] = w.anyIn(at, r)
+		}
+	}
+	for _, other := range states[1:] {
+		s.cells = without(s.cells, func(c *cell) bool {
+			return !slices.ContainsFunc(other.cells, func(o *cell) bool {
+				return o == c || o.address == c.address && o.size == c.size && o.content == c.content && (c.fragile || !o.fragile)
+			})
+		})
+		s.facts = without(s.facts, func(fact *value) bool { return !slices.Contains(other.facts, fact) })
+		s.holds = w.joinHolds(s.holds, other.holds)
+		s.loose, s.dirty = s.loose.union(other.loose), s.dirty.union(other.dirty)
+		s.running = extended(s.running, without(other.running, func(t *thread) bool { return slices.Contains(s.running, t) })...)
+	}
+	return s
+}
+
+func (h hold) sameAs(other hold) bool {
+	return h.address == other.address && h.when == other.when && lockers[h.name] == lockers[other.name]
+}
+
+func (w *walker) joinHolds(some, others []hold) (joined []hold) {
+	others = slices.Clone(others)
+	for _, h := range some {
+		i := slices.IndexFunc(others, func(other hold) bool { return other.address == h.address && lockers[other.name] == lockers[h.name] })
+		if i < 0 || !h.sameAs(others[i]) {
+			h = w.maybe(h)
+		}
+		if joined = append(joined, h); i >= 0 {
+			others = slices.Delete(others, i, i+1)
+		}
+	}
+	for _, h := range others {
+		joined = append(joined, w.maybe(h))
+	}
+	return joined
+}
+
+func (w *walker) maybe(h hold) hold {
+	h.when = w.fresh(&unknown{name: "whether the lock is held", site: w.siteAt(h.Point), scalar: ir.Scalar{Width: 1}})
+	return h
+}
+
+// clobbers reports whether a write may change a cell. Unless it is sameTime, an unknown in the
+// write's address may have another value than the same unknown in the cell's.
+func (w *walker) clobbers(by *write, c *cell, sameTime bool) bool {
+	if by.address != nil {
+		base, offset := w.split(by.address)
+		cellBase, cellOffset := w.split(c.address)
+		root, cellRoot := w.root(base), w.root(cellBase)
+		switch {
+		case base == cellBase && (sameTime || base.isObject()):
+			return offset < cellOffset+c.size && cellOffset < offset+by.size
+		case root != cellRoot && root.isObject() && cellRoot.isObject():
+			return false
+		}
+	}
+	return w.meets(by.regions, c.regions)
+}
+
+// interfered reports whether another thread may write a cell's memory now.
+func (w *walker) interfered(s *state, c *cell) bool {
+	return w.meets(w.current.foreign, c.regions) ||
+		slices.ContainsFunc(s.running, func(t *thread) bool { return w.meets(t.effects.writes, c.regions) }) ||
+		slices.ContainsFunc(w.current.parentWrites, func(by *write) bool {
+			return w.clobbers(by, c, false) && (by != c.write || !w.movesEachLap(by))
+		})
+}
+
+func (w *walker) change(s *state, by *write) {
+	if by.running, by.loops = s.running, w.loops; len(s.running)+len(w.loops) > 0 {
+		w.writes = append(w.writes, by)
+	}
+	s.cells = without(s.cells, func(c *cell) bool { return w.clobbers(by, c, true) })
+	s.dirty = s.dirty.union(by.regions)
+}
+
+func (s *state) synchronize() {
+	s.cells = without(s.cells, func(c *cell) bool { return c.fragile })
+}
+
+func (w *walker) remember(s *state, c *cell) {
+	if len(c.regions) == 0 || slices.ContainsFunc(c.regions, w.isLibrarys) {
+		return
+	}
+	c.fragile = w.interfered(s, c)
+	if !c.fragile || w.RaceFree && slices.ContainsFunc(s.holds, func(h hold) bool { return h.when.is(1) }) {
+		s.cells = extended(s.cells[max(0, len(s.cells)-mostCells):], c)
+	}
+}
+
+// isLibrarys also covers thread-locals: what one thread knows of those is not true of another.
+func (w *walker) isLibrarys(r flow.Region) bool {
+	o := &w.Objects[r.Object]
+	return o.Library || o.Kind == flow.OpaqueObject ||
+		o.Kind == flow.GlobalObject && (w.program.Globals[o.Index].ThreadLocal || w.program.Globals[o.Index].Undefined)
+}
+
+func (w *walker) store(s *state, at flow.Point, address *value, size int64, content *value) {
+	in := w.instruction(at)
+	by := &write{address: address, size: size, regions: in.writes}
+	if w.change(s, by); content != nil {
+		w.remember(s, &cell{address: address, size: size, content: content, regions: in.regions, write: by})
+	}
+}
+
+// known returns the content of some memory, or nil.
+func (w *walker) known(s *state, address *value, size int64) *value {
+	for _, c := range slices.Backward(s.cells) {
+		if c.address == address && c.size == size {
+			return c.content
+		}
+	}
+	base, offset := w.split(address)
+	if target, found := w.initialPointer(s, base, offset, size); found {
+		return target
+	}
+	var bytes [8]byte
+	for i := range size {
+		b, found := w.knownByte(s, base, offset+i)
+		if !found {
+			return nil
+		}
+		bytes[i] = b
+	}
+	return w.number(binary.LittleEndian.Uint64(bytes[:]))
+}
+
+func (w *walker) knownByte(s *state, base *value, offset int64) (byte, bool) {
+	for _, c := range slices.Backward(s.cells) {
+		if cellBase, start := w.split(c.address); cellBase == base && start <= offset && offset < start+c.size {
+			bits, known := c.content.number()
+			return byte(bits >> (8 * (offset - start))), known
+		}
+	}
+	if u := base.unknown; u != nil && u.block != nil {
+		return 0, w.madeBy(u.block.object) == "calloc" && w.clean(s, u.block.object, offset, 1)
+	}
+	g := w.untouched(s, base, offset, 1)
+	if g == nil || slices.ContainsFunc(g.Pointers, func(p ir.Relocation) bool {
+		return p.Offset <= offset && offset < p.Offset+int64(w.program.PointerSize)
+	}) {
+		return 0, false
+	}
+	if offset >= int64(len(g.Data)) {
+		return 0, true
+	}
+	return g.Data[offset], true
+}
+
+func (w *walker) initialPointer(s *state, base *value, offset, size int64) (*value, bool) {
+	if g := w.untouched(s, base, offset, size); g != nil && size == int64(w.program.PointerSize) {
+		if i := slices.IndexFunc(g.Pointers, func(p ir.Relocation) bool { return p.Offset == offset }); i >= 0 {
+			return w.literal(g.Pointers[i].Target), true
+		}
+	}
+	return nil, false
+}
+
+// untouched returns the global at an address, if some of its bytes still have their first values.
+func (w *walker) untouched(s *state, base *value, offset, size int64) *ir.Global {
+	if base.op != ir.Move || base.constant.Kind != ir.GlobalAddress {
+		return nil
+	}
+	g := &w.program.Globals[base.constant.Index]
+	if g.Library || g.Undefined || offset < 0 || offset+size > g.Size || !g.ReadOnly && !w.clean(s, w.Global(base.constant.Index), offset, size) {
+		return nil
+	}
+	return g
+}
+
+func (w *walker) clean(s *state, object int, offset, size int64) bool {
+	return !w.meets(s.dirty, []flow.Region{{Object: object, First: offset, Last: offset, Size: size}})
+}
+
+// madeBy names the function that allocates an object.
+func (s *survey) madeBy(object int) string {
+	o := &s.Objects[object]
+	if o.Kind != flow.HeapObject && o.Kind != flow.StackObject {
+		return ""
+	}
+	names := slices.Collect(s.instruction(o.Made).sites.all())
+	if len(names) != 1 {
+		return "realloc" // through a pointer: of all allocators, this one promises least
+	}
+	return s.sites[names[0]].name
+}

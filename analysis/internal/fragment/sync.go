@@ -1,0 +1,258 @@
+package fragment
+
+import (
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// mostPlaces bounds the sync objects that one call may be about.
+const mostPlaces = 256
+
+// usedPlaces returns the sync objects that the fragment gives to some library functions.
+func (f *Fragment) usedPlaces(by func(string) bool) (places []flow.Region) {
+	for _, at := range f.sitesIn(f.code.sites, by) {
+		argument := 0
+		if sleepers[at.name] {
+			argument = 1
+		}
+		places = append(places, f.Argument(at.Point, argument)...)
+	}
+	return distinct(places)
+}
+
+// preparations returns the calls of a function that may have set up some sync objects. One that was
+// not followed has only its constant arguments.
+func (f *Fragment) preparations(name string, places []flow.Region) []preparation {
+	found := slices.Clone(f.prepared)
+	for _, at := range f.sitesIn(f.summarized, named(name)) {
+		p := preparation{site: at, args: make([]*value, 4), thread: &thread{given: true}}
+		for i, arg := range f.callAt(at.Point).Args {
+			if i < len(p.args) && arg.Value < 0 {
+				p.args[i] = &value{op: ir.Move, constant: f.program.Constants[^arg.Value]}
+			}
+		}
+		found = append(found, p)
+	}
+	return slices.DeleteFunc(found, func(p preparation) bool { return p.name != name || !overlap(f.Argument(p.Point, 0), places) })
+}
+
+// isBinary reports whether some semaphores serve as locks: they start at 1, and only a thread that
+// has waited on one posts it.
+func (f *Fragment) isBinary(places []flow.Region) bool {
+	posts := func(at site) bool { return at.name == "sem_post" && overlap(f.Argument(at.Point, 0), places) }
+	inits := f.preparations("sem_init", places)
+	return !f.NoSync && len(inits) > 0 && !slices.ContainsFunc(inits, func(p preparation) bool { return !p.args[2].is(1) }) &&
+		!slices.ContainsFunc(f.unmatched, posts) && !slices.ContainsFunc(f.sitesIn(f.summarized, named("sem_post")), posts)
+}
+
+func (f *Fragment) matchesBarriers(a *arrival) bool {
+	return !f.NoSync && !f.Open && !a.vague && a.thread.parent != nil && len(f.sitesIn(a.thread.effects.sites, named(barrierWait))) > 0
+}
+
+// syncObject is a lock or the like in the start state.
+type syncObject struct {
+	address machine.Value
+	place   []flow.Region
+}
+
+// syncObjects lists the sync objects that lie at some places.
+func (s *starter) syncObjects(places []flow.Region) (found []syncObject) {
+	for _, r := range places {
+		c := s.classOf[r.Object]
+		for _, b := range s.blocks[c] {
+			for at := r.First; at <= r.Last && at >= 0 && at < int64(b.Size); at += max(r.Stride, 1) {
+				address := s.m.Offset(b.Pointer(), at)
+				if p := partAt(s.program.Types, c.Type, at); p.typ != 0 && p.start != at || slices.ContainsFunc(found, func(o syncObject) bool { return o.address == address }) {
+					continue
+				}
+				if len(found) == mostPlaces {
+					s.m.Abandon(machine.Bound, fmt.Sprintf("the start state has more than %d sync objects that one call may use", mostPlaces))
+				}
+				found = append(found, syncObject{address, []flow.Region{{Object: r.Object, First: at, Last: at}}})
+			}
+		}
+	}
+	return found
+}
+
+// takeLocks settles which locks each thread starts with. No two hold the same, unless both only read.
+func (s *starter) takeLocks() {
+	const smallestLock = 4
+	for _, t := range s.seats {
+		if call := s.callOf(t); call != nil {
+			t.asleep = s.valid(s.evaluate(t, call), smallestLock)
+		}
+		for _, h := range t.option.holds {
+			if s.m.Decide(s.evaluate(t, h.when)) {
+				take := errand{name: lockers[h.name], args: [4]machine.Value{s.valid(s.evaluate(t, h.address), smallestLock)}}
+				s.c.Assume(truth(!s.contested(t, take)))
+				t.held = append(t.held, take)
+			}
+		}
+		if t.asleep.Object != 0 && !t.holdsLock(t.asleep) {
+			t.held = append(t.held, errand{name: "pthread_mutex_lock", args: [4]machine.Value{t.asleep}})
+		}
+	}
+	for _, t := range s.seats {
+		var offered []errand
+		for _, at := range t.option.loose {
+			for _, lock := range s.syncObjects(s.Argument(at.Point, 0)) {
+				take := errand{name: lockers[at.name], args: [4]machine.Value{lock.address}}
+				if slices.Contains(offered, take) || t.holdsLock(lock.address) || s.contested(t, take) {
+					continue
+				}
+				offered = append(offered, take)
+				if s.c.Choose(fmt.Sprintf("whether thread %d holds `%s`", t.number, s.m.SyncName(lock.address.Bits)), 2) == 1 {
+					t.held = append(t.held, take)
+				}
+			}
+		}
+	}
+}
+
+// callOf returns the mutex of the wait that a thread starts out in, if it does.
+func (s *starter) callOf(t *seat) *value {
+	if !t.waiting || len(s.callAt(t.innermost()).Args) < 2 {
+		return nil
+	}
+	operand := s.callAt(t.innermost()).Args[1].Value
+	if operand < 0 {
+		return &value{op: ir.Move, constant: s.program.Constants[^operand]}
+	}
+	live := s.shapes[t.innermost().Function].liveness.At(int(t.innermost().PC))
+	return t.slots[len(t.slots)-len(live)+slices.Index(live, operand)]
+}
+
+func (t *seat) holdsLock(address machine.Value) bool {
+	return slices.ContainsFunc(t.held, func(e errand) bool { return e.args[0].Bits == address.Bits })
+}
+
+func (s *starter) contested(t *seat, take errand) bool {
+	lock := take.args[0].Bits
+	return lock != t.asleep.Bits && slices.ContainsFunc(s.seats, func(other *seat) bool {
+		return other != t && lock != other.asleep.Bits && slices.ContainsFunc(other.held, func(e errand) bool {
+			return e.args[0].Bits == lock && (e.name != "pthread_rwlock_rdlock" || e.name != take.name)
+		})
+	})
+}
+
+// prepareSync has the main thread set up the sync objects that are more than zeros.
+func (s *starter) prepareSync() {
+	for _, barrier := range s.syncObjects(s.usedPlaces(named(barrierWait))) {
+		s.run("pthread_barrier_init", barrier.address, machine.Value{}, s.barrierCount(barrier))
+	}
+	s.matchBarriers()
+	for _, semaphore := range s.syncObjects(s.usedPlaces(prefixed("sem_"))) {
+		count := 1
+		if !s.isBinary(semaphore.place) {
+			s.m.Notices.Assume(fmt.Sprintf("at the start, a semaphore's value is at most %d", s.Bound))
+			count = s.c.Choose("the value of `"+s.m.SyncName(semaphore.address.Bits)+"`", s.Bound+1)
+		}
+		s.run("sem_init", semaphore.address, machine.Value{}, machine.Number(uint64(count)))
+	}
+	for _, name := range []string{"pthread_once", "call_once"} {
+		for _, once := range s.syncObjects(s.usedPlaces(named(name))) {
+			if s.c.Choose("whether `"+s.m.SyncName(once.address.Bits)+"` has been used", 2) == 1 {
+				s.run(name, once.address, machine.FunctionPointer(s.idle))
+			}
+		}
+	}
+	s.prepareMutexes()
+}
+
+// barrierCount counts no more threads than the context has, since the others would arrive some time.
+func (s *starter) barrierCount(barrier syncObject) machine.Value {
+	threads, name := len(s.seats), "`"+s.m.SyncName(barrier.address.Bits)+"`"
+	var counts []*value
+	for _, p := range s.preparations("pthread_barrier_init", barrier.place) {
+		counts = append(counts, s.settled(p.args[2], p.thread, p.loops))
+	}
+	s.m.Notices.Assume("the threads that are left out arrive at each barrier that needs them")
+	if counts = distinct(counts); s.NoSync || len(counts) == 0 || slices.Contains(counts, nil) {
+		return machine.Number(uint64(threads - s.c.Choose("how many threads "+name+" does not wait for", threads)))
+	}
+	count := s.evaluate(s.seats[0], counts[s.c.Choose("which count "+name+" has", len(counts))])
+	s.c.Assume(s.m.Binary(ir.Ne, 32, count, machine.Value{}))
+	if s.m.Decide(s.m.Binary(ir.Ule, 32, machine.Number(uint64(threads)), count)) {
+		return machine.Number(uint64(threads))
+	}
+	return machine.Number(s.m.Pin(count))
+}
+
+// matchBarriers has threads with one routine start in step: each has passed as many barriers.
+func (s *starter) matchBarriers() {
+	for i, t := range s.seats {
+		j := slices.IndexFunc(s.seats[:i], func(other *seat) bool {
+			return s.matchesBarriers(other.arrival) && slices.Equal(other.thread.routines, t.thread.routines)
+		})
+		if j >= 0 && s.matchesBarriers(t.arrival) && !(*t.rounds() == *s.seats[j].rounds() && (*t.rounds()).op == ir.Move) {
+			s.m.Notices.Assume("before the start, threads with the same routine take part in the same rounds of each barrier")
+			s.c.Assume(s.m.Binary(ir.Eq, lapWidth, s.evaluate(t, *t.rounds()), s.evaluate(s.seats[j], *s.seats[j].rounds())))
+		}
+	}
+}
+
+// prepareMutexes gives a mutex each type, such as recursive, that it may have been made with.
+func (s *starter) prepareMutexes() {
+	const kinds, attributesSize = 3, 8
+	used := s.usedPlaces(usesLock)
+	for _, name := range []string{"pthread_mutex_init", "mtx_init"} {
+		typed := slices.DeleteFunc(s.preparations(name, used), func(p preparation) bool { return p.args[1].is(0) })
+		var places []flow.Region
+		for _, p := range typed {
+			places = append(places, s.Argument(p.Point, 0)...)
+		}
+		if s.Open && len(typed) > 0 {
+			places = used
+		}
+		for _, mutex := range s.syncObjects(places) {
+			types := s.mutexTypes(name, mutex, typed)
+			if slices.Contains(types, -1) {
+				types = []int{0, 1, 2, 3}[:kinds+len(without([]string{name}, named("pthread_mutex_init")))]
+			}
+			switch kind := machine.Number(uint64(types[s.c.Choose("the type of `"+s.m.SyncName(mutex.address.Bits)+"`", len(types))])); {
+			case kind.Bits == 0:
+			case name == "mtx_init":
+				s.run(name, mutex.address, kind)
+			default:
+				attributes := s.scratch(attributesSize)
+				s.run("pthread_mutexattr_settype", attributes, kind)
+				s.run(name, mutex.address, attributes)
+			}
+		}
+	}
+}
+
+// mutexTypes has -1 for a type that is not known.
+func (s *starter) mutexTypes(name string, mutex syncObject, typed []preparation) (types []int) {
+	add := func(v *value) {
+		if kind, fixed := v.number(); fixed {
+			types = append(types, int(kind))
+		} else {
+			types = append(types, -1)
+		}
+	}
+	inits := s.preparations(name, mutex.place)
+	if s.Open && len(inits) == 0 {
+		inits = typed
+	}
+	for _, p := range inits {
+		settings := s.preparations("pthread_mutexattr_settype", s.Argument(p.Point, 1))
+		if name == "mtx_init" {
+			add(p.args[1])
+		} else if len(settings) == 0 || slices.ContainsFunc(inits, func(other preparation) bool { return other.Point != p.Point }) {
+			types = append(types, 0)
+		}
+		for _, setting := range settings {
+			add(setting.args[1])
+		}
+	}
+	if len(types) == 0 {
+		return []int{0}
+	}
+	return distinct(types)
+}

@@ -1,0 +1,163 @@
+package fragment
+
+import (
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+)
+
+// thread stands for the threads that one visit to a call starts.
+type thread struct {
+	parent   *thread // nil for main
+	routines []ir.FuncID
+	argument *value
+	effects  effects
+	handles  []flow.Region // where its handle is put
+	// summarized is set if the call itself was not followed, so that nothing but its effects is known.
+	summarized bool
+	// given is set for a call from outside the program.
+	given bool
+
+	from        *state // its parent's
+	loops       []*lap // of its parent
+	outlivesLap []*lap // the loops whose next lap it may live to see
+
+	// What other threads may write while it runs.
+	foreign      set
+	parentWrites []*write
+}
+
+func (t *thread) isMain() bool { return t.parent == nil && !t.given }
+
+func (t *thread) many() bool {
+	return t.given || t.summarized || len(t.loops) > 0 || t.parent != nil && t.parent.many()
+}
+
+func (w *walker) spawn(s *state, at site, args []*value) {
+	i := routineArgument[at.name]
+	t := &thread{routines: w.functionsAt(args[i], w.Started(at.Point)), argument: args[i+1], handles: w.instruction(at.Point).regions}
+	for _, id := range t.routines {
+		t.effects = t.effects.union(w.ofCall(id))
+	}
+	for ancestor := w.current; ancestor != nil; ancestor = ancestor.parent {
+		t.summarized = t.summarized || slices.Equal(ancestor.routines, t.routines)
+	}
+	handle := w.fresh(&unknown{name: "a thread", site: w.siteAt(at.Point), scalar: ir.Scalar{Width: w.pointerWidth()}, handleOf: t})
+	w.store(s, at.Point, args[0], int64(w.program.PointerSize), handle)
+	w.start(s, t)
+}
+
+func (w *walker) start(s *state, t *thread) {
+	t.parent, t.from, t.loops = w.current, s.clone(), w.loops
+	w.threads = append(w.threads, t)
+	s.running, s.dirty = extended(s.running, t), s.dirty.union(t.effects.writes)
+	s.cells = without(s.cells, func(c *cell) bool { return w.meets(t.effects.writes, c.regions) })
+}
+
+// joinThread ends a thread's interference, unless threads of its own may outlive it.
+func (w *walker) joinThread(s *state, handle *value) {
+	if handle.unknown == nil {
+		return
+	}
+	t := handle.unknown.handleOf
+	if t == nil {
+		w.vagueJoins = append(w.vagueJoins, handle)
+	} else if len(t.effects.started) == 0 && (len(t.loops) == 0 || slices.Equal(t.loops, w.loops)) {
+		s.running = without(s.running, func(other *thread) bool { return other == t })
+	}
+}
+
+// joinedByLoop returns the threads, started in one loop, whose handles another loop joins.
+func (w *walker) joinedByLoop(s *state, handles []*value, at ir.SiteID) []*thread {
+	joined := without(s.running, func(t *thread) bool {
+		return len(t.outlivesLap) == 0 || len(t.effects.started) > 0 ||
+			!slices.ContainsFunc(handles, func(handle *value) bool { return overlap(handle.unknown.loadedFrom, t.handles) })
+	})
+	if len(joined) > 0 {
+		w.notices = append(w.notices, fmt.Sprintf("the loop at %s joins every thread in its array of handles", w.place(at)))
+	}
+	return joined
+}
+
+// walkThreads follows each thread that has been started. A thread's parent comes before it, so all
+// that can interfere with it is known by then.
+func (w *walker) walkThreads() {
+	for i := 0; i < len(w.threads); i++ {
+		t := w.threads[i]
+		w.findInterference(t)
+		w.current, w.loops = t, nil
+		s := &state{registers: []*value{w.number(0)}, facts: t.from.facts, dirty: t.from.dirty.union(t.foreign)}
+		for _, by := range t.parentWrites {
+			s.dirty = s.dirty.union(by.regions)
+		}
+		s.cells = without(t.from.cells, func(c *cell) bool { return c.fragile || w.interfered(s, c) })
+		if t.summarized {
+			e := t.effects
+			e.called = e.functions
+			w.summarize(s, e)
+			continue
+		}
+		for _, id := range t.routines {
+			w.enter(id, nil, s, []*value{t.argument})
+		}
+	}
+}
+
+func (w *walker) findInterference(t *thread) {
+	inItsLoop := func(loops []*lap) bool {
+		return slices.ContainsFunc(t.outlivesLap, func(l *lap) bool { return slices.Contains(loops, l) })
+	}
+	t.foreign, t.parentWrites = t.parent.foreign, slices.Clone(t.parent.parentWrites)
+	for _, other := range t.from.running {
+		t.foreign = t.foreign.union(other.effects.writes)
+	}
+	for _, other := range w.threads {
+		if slices.Contains(other.from.running, t) || inItsLoop(other.loops) {
+			t.foreign = t.foreign.union(other.effects.writes)
+		}
+	}
+	for _, by := range w.writes {
+		if slices.Contains(by.running, t) || inItsLoop(by.loops) {
+			t.parentWrites = append(t.parentWrites, by)
+		}
+	}
+	if t.summarized {
+		t.foreign = t.foreign.union(t.effects.writes)
+	}
+}
+
+// walkMain follows the program from its start.
+func (w *walker) walkMain(main ir.FuncID) {
+	w.current = &thread{routines: []ir.FuncID{main}}
+	s := &state{registers: []*value{w.number(0)}}
+	for _, id := range w.program.Constructors {
+		w.summarize(s, w.ofCall(id))
+	}
+	w.enter(main, nil, s, []*value{w.number(uint64(w.Arguments))})
+	w.walkThreads()
+}
+
+// walkCalls follows calls from outside the program, which come after any others and among them.
+func (w *walker) walkCalls() {
+	var all effects
+	for id := range w.program.Functions {
+		if f := &w.program.Functions[id]; len(f.Code) > 0 && !f.Library {
+			all.called = all.called.with(id)
+		}
+	}
+	all = w.close(all)
+	for id := range w.program.Globals {
+		if g := &w.program.Globals[id]; !g.Static {
+			all.writes = all.writes.union(w.setOf(flow.Region{Object: w.Global(int32(id))}.Whole()))
+		}
+	}
+	positions := w.positions
+	for _, p := range positions {
+		w.positions, w.threads = []*position{p}, nil
+		w.current = &thread{given: true, foreign: all.writes}
+		w.enter(p.stack[0].Function, nil, &state{registers: []*value{w.number(0)}, dirty: all.writes}, nil)
+	}
+	w.positions, w.summarized = positions, all.sites
+}

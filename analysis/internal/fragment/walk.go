@@ -1,0 +1,344 @@
+package fragment
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+const (
+	// fuel is how many instructions are followed before calls are only summarized.
+	fuel = 400_000
+	// deepestValue keeps the start state easy on the solver.
+	deepestValue = 8
+	deepestCalls = 32
+)
+
+// walker follows the code that can run before the context. It goes through each call and each loop
+// once, so it needs no fixed point: at the head of a loop it forgets whatever the loop may change.
+type walker struct {
+	*survey
+	values
+	Request
+	positions []*position
+	shapes    map[ir.FuncID]*shape
+	registers map[register]registerFacts
+
+	current  *thread
+	loops    []*lap // that the current instruction is in
+	unknowns int
+	steps    int
+	records
+}
+
+// records only grow, so a copy of them takes back an attempt.
+type records struct {
+	arrivals []*arrival
+	threads  []*thread
+	writes   []*write
+	blocks   []*unknown
+	prepared []preparation
+	// summarized is the sites that may have run without being followed.
+	summarized set
+	unmatched  []site // releases of locks that the thread may not hold
+	vagueJoins []*value
+	notices    []string
+	gaps       []machine.Gap
+	undefined  set // functions
+}
+
+// frame is a call that is being followed.
+type frame struct {
+	*shape
+	id      ir.FuncID
+	pending map[int32][]*state // by block
+	returns []*state           // with the results as their registers
+	caller  *frame
+	// calling and saved are the call that it is in the middle of, and its registers meanwhile.
+	calling int32
+	saved   []*value
+}
+
+func (f *frame) at(pc int32) flow.Point { return flow.Point{Function: f.id, PC: pc} }
+
+// enter follows a call, and returns the states in which it returns.
+func (w *walker) enter(id ir.FuncID, caller *frame, from *state, args []*value) []*state {
+	f := &frame{shape: w.shape(id), id: id, caller: caller}
+	s := *from
+	s.registers = append(make([]*value, f.Registers), *from.rounds())
+	for i, param := range f.Params {
+		if i < len(args) && args[i] != nil {
+			s.registers[i] = w.convert(args[i], param.Width)
+		} else {
+			s.registers[i] = w.anyIn(f.at(0), ir.Operand(i))
+		}
+	}
+	w.arrive(f, &s, 0, true)
+	f.pending = map[int32][]*state{0: {&s}}
+	w.walk(f, f.order)
+	return f.returns
+}
+
+func (w *walker) walk(f *frame, order []element) {
+	for _, e := range order {
+		if e.loop != nil {
+			w.walkLoop(f, e.loop)
+		} else if s := w.take(f, e.block); s != nil {
+			w.walkBlock(f, s, e.block)
+		}
+	}
+}
+
+func (w *walker) take(f *frame, block int32) *state {
+	defer delete(f.pending, block)
+	return w.join(f.pending[block], f.at(block))
+}
+
+func (w *walker) walkBlock(f *frame, s *state, block int32) {
+	for pc := block; pc < f.ends[block]; pc++ {
+		w.arrive(f, s, pc, false)
+		if s = w.step(f, s, pc); s == nil {
+			return
+		}
+	}
+	f.send(s, f.ends[block])
+}
+
+func (f *frame) send(s *state, block int32) { f.pending[block] = extended(f.pending[block], s) }
+
+func (w *walker) exhausted() bool { return w.steps > fuel }
+
+func (w *walker) pointerWidth() uint8 { return uint8(8 * w.program.PointerSize) }
+
+func (w *walker) convert(v *value, width uint8) *value {
+	if _, isNumber := v.number(); !isNumber && cmp.Or(v.bits(), w.pointerWidth()) == width {
+		return v
+	}
+	return w.resize(v, width)
+}
+
+func (w *walker) literal(c ir.Constant) *value {
+	if c.Kind == ir.GlobalAddress {
+		c.Bits = uint64(machine.SignExtend(c.Bits, w.pointerWidth()))
+	}
+	return w.constant(c)
+}
+
+func (w *walker) operand(f *frame, s *state, pc int32, o ir.Operand) *value {
+	switch {
+	case o == ir.None:
+		return nil
+	case o < 0:
+		return w.literal(w.program.Constants[^o])
+	case s.registers[o] == nil:
+		s.registers[o] = w.anyIn(f.at(pc), o)
+	}
+	return s.registers[o]
+}
+
+// step returns the state after an instruction, or nil if control does not go on to the next.
+func (w *walker) step(f *frame, s *state, pc int32) *state {
+	w.steps++
+	in, at := &f.Code[pc], f.at(pc)
+	a, b, c := w.operand(f, s, pc, in.A), w.operand(f, s, pc, in.B), w.operand(f, s, pc, in.C)
+	var result *value
+	switch op := in.Op; {
+	case op.EndsBlock():
+		w.leave(f, s, in, a, b, c)
+		return nil
+	case op == ir.Call:
+		return w.call(f, s, pc, a)
+	case op == ir.Move:
+		result = a
+	case op == ir.Resize:
+		result = w.convert(a, in.Width)
+	case op >= ir.Add && op <= ir.Select || op == ir.Offset || op == ir.Index:
+		if result = w.apply(value{op: op, width: in.Width, from: in.From, imm: in.Imm, a: a, b: b, c: c}); result.depth > deepestValue {
+			result = nil
+		}
+	case op == ir.Alloca:
+		result = w.allocate(at, a)
+	case op == ir.StackSave:
+		result = w.number(0) // restoring to no mark frees all that the frame has made since the start
+	case op >= ir.Load && op <= ir.Fill || op == ir.VaStart:
+		result = w.access(s, at, in, a, b, c)
+	}
+	if in.Dst != ir.None {
+		s.registers[in.Dst] = cmp.Or(result, w.anyResult(result, at, in))
+	}
+	return s
+}
+
+func (w *walker) leave(f *frame, s *state, in *ir.Instr, a, b, c *value) {
+	branch := func(condition *value, target int32) {
+		if taken := s.clone(); w.assume(taken, condition) {
+			f.send(taken, target)
+		}
+	}
+	switch in.Op {
+	case ir.Jump:
+		f.send(s, int32(in.Imm))
+	case ir.Branch:
+		ifTrue, ifFalse := in.Targets()
+		branch(a, ifTrue)
+		branch(w.not(a), ifFalse)
+	case ir.Switch:
+		table := &f.Switches[in.Imm]
+		for i, label := range table.Values {
+			matches := w.binary(ir.Eq, cmp.Or(a.bits(), in.Width, w.pointerWidth()), a, w.number(label))
+			if branch(matches, table.Targets[i]); !w.assume(s, w.not(matches)) {
+				return
+			}
+		}
+		f.send(s, table.Default)
+	case ir.Return:
+		s.registers = []*value{a, b, c, *s.rounds()}
+		f.returns = append(f.returns, s)
+	case ir.Unsupported:
+		message := fmt.Sprintf("%s is not supported, and may run before the start", f.Notes[in.Imm])
+		w.gaps = append(w.gaps, machine.Gap{Kind: machine.Unsupported, Site: in.Site, Message: message})
+	}
+}
+
+// access runs an instruction on memory, and returns what it reads if that is known.
+func (w *walker) access(s *state, at flow.Point, in *ir.Instr, address, b, c *value) *value {
+	size, plain := (int64(in.Width)+7)/8, in.Order == ir.Plain
+	if !plain {
+		s.synchronize()
+		defer s.synchronize()
+	}
+	switch {
+	case in.Op == ir.Load && in.Width%8 == 0:
+		return w.load(s, at, in, address)
+	case in.Op == ir.Store && in.Width%8 == 0:
+		w.store(s, at, address, size, b)
+	case in.Op == ir.Copy || in.Op == ir.Fill:
+		w.moveBlock(s, at, in, address, b, c)
+	default:
+		w.change(s, &write{regions: w.instruction(at).writes})
+	}
+	return nil
+}
+
+func (w *walker) load(s *state, at flow.Point, in *ir.Instr, address *value) *value {
+	size := int64(in.Width / 8)
+	if root := w.root(address); root.unknown != nil && !root.isObject() {
+		w.assume(s, w.binary(ir.Ne, w.pointerWidth(), root, w.number(0)))
+	}
+	content := w.known(s, address, size)
+	if content == nil {
+		content = w.anyResult(nil, at, in)
+		content.unknown.loadedFrom = w.instruction(at).regions
+		w.remember(s, &cell{address: address, size: size, content: content, regions: content.unknown.loadedFrom})
+	}
+	return content
+}
+
+// moveBlock follows a small copy or fill, such as an initializer, a word at a time.
+func (w *walker) moveBlock(s *state, at flow.Point, in *ir.Instr, target, source, length *value) {
+	const largest, piece = 256, 4
+	size, fixed := length.number()
+	if !fixed || size > largest {
+		w.change(s, &write{regions: w.instruction(at).writes})
+		return
+	}
+	before := *s
+	w.store(s, at, target, int64(size), nil)
+	for done := int64(0); done+piece <= int64(size); done += piece {
+		if filler, known := source.number(); in.Op == ir.Fill && known {
+			w.store(s, at, w.offset(target, done), piece, w.number(filler*0x01010101))
+		} else if in.Op == ir.Fill {
+			return
+		} else if content := w.known(&before, w.offset(source, done), piece); content != nil {
+			w.store(s, at, w.offset(target, done), piece, content)
+		} else if content := w.known(&before, w.offset(source, done), 2*piece); content != nil && done+2*piece <= int64(size) {
+			w.store(s, at, w.offset(target, done), 2*piece, content)
+			done += piece
+		}
+	}
+}
+
+func (w *walker) allocate(at flow.Point, size *value) *value {
+	object := w.Made(at)
+	block := w.fresh(&unknown{
+		site: w.siteAt(at), scalar: ir.Scalar{Class: ir.Pointer, Width: w.pointerWidth()}, block: &allocation{object, size},
+	})
+	w.blocks = append(w.blocks, block.unknown)
+	return block
+}
+
+func (s *survey) siteAt(at flow.Point) ir.SiteID {
+	f := &s.program.Functions[at.Function]
+	return cmp.Or(f.Code[at.PC].Site, f.Site)
+}
+
+func (w *walker) fresh(u *unknown) *value {
+	w.unknowns++
+	if u.serial, u.thread = w.unknowns, w.current; len(w.loops) > 0 {
+		u.outermost, u.depth = w.loops[0], len(w.loops)
+	}
+	return &value{op: ir.Undef, width: u.scalar.Width, unknown: u}
+}
+
+// anyResult makes an unknown for an instruction's Dst, unless its result is known.
+func (w *walker) anyResult(known *value, at flow.Point, in *ir.Instr) *value {
+	if known != nil {
+		return nil
+	}
+	u := w.describe(flow.Point{Function: at.Function, PC: at.PC + 1}, in.Dst)
+	u.site, u.scalar.Width = w.siteAt(at), cmp.Or(in.Width, w.pointerWidth())
+	switch site := &w.program.Sites[in.Site]; {
+	case in.Op >= ir.Eq && in.Op <= ir.Sle || in.Op == ir.FCompare:
+		u.scalar.Width = 1
+	case in.Op >= ir.FAdd && in.Op <= ir.IntToFloat && in.Op != ir.FloatToInt:
+		u.scalar.Class = ir.Float
+	case in.Op == ir.Load:
+		if u.name, u.typ = cmp.Or(site.Expression, u.name), cmp.Or(site.Type, u.typ); in.Imm == ir.IsPointer {
+			u.scalar.Class = ir.Pointer
+		}
+	}
+	return w.fresh(u)
+}
+
+// anyIn makes an unknown for a register before an instruction.
+func (w *walker) anyIn(at flow.Point, r ir.Operand) *value {
+	u := w.describe(at, r)
+	if int(r) == w.program.Functions[at.Function].Registers {
+		u.name, u.scalar.Width, u.inRegister = "barrier waits so far", lapWidth, false
+	} else {
+		u.scalar.Width = w.register(at, r).width
+	}
+	return w.fresh(u)
+}
+
+func (w *walker) describe(before flow.Point, r ir.Operand) *unknown {
+	u := &unknown{inRegister: true, before: before, register: r, site: w.siteAt(before)}
+	locals := w.program.Functions[before.Function].Locals
+	if i := slices.IndexFunc(locals, func(l ir.Local) bool { return l.Register == r && !l.InMemory }); i >= 0 {
+		u.name, u.typ = locals[i].Name, locals[i].Type
+	}
+	return u
+}
+
+type register struct {
+	flow.Point
+	number ir.Operand
+}
+
+type registerFacts struct {
+	targets []flow.Region
+	width   uint8
+}
+
+func (w *walker) register(at flow.Point, r ir.Operand) registerFacts {
+	facts, known := w.registers[register{at, r}]
+	if !known {
+		facts.targets, facts.width = w.Register(at, r)
+		w.registers[register{at, r}] = facts
+	}
+	return facts
+}

@@ -1,0 +1,294 @@
+package fragment
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// world is the objects of one start state. It does not change once the threads have started.
+type world struct {
+	*Fragment
+	blocks map[*class][]*block
+	freed  map[*class]*block
+}
+
+// block is an object of the start state, and the machine.Preset of its contents.
+type block struct {
+	*world
+	*machine.Object
+	class   *class
+	label   string
+	ordinal uint32
+	// unnamed counts, from 1, the blocks of a class that no definition names. They are all alike.
+	unnamed int
+	// stretches is set if its length is an input.
+	stretches bool
+	scalars   map[uint32]*scalar
+}
+
+// scalar is an unknown value, with the ways that it can be if it is a pointer.
+type scalar struct {
+	machine.StartInput
+	kind    ir.TypeKind
+	choices []choice
+}
+
+// choice is one way for a pointer to be. With no block or function, it is null.
+type choice struct {
+	block    *block
+	places   flow.Region
+	function machine.Value
+	opaque   bool
+}
+
+// Scalar implements machine.Preset.
+func (b *block) Scalar(m *machine.Machine, _ *machine.Object, offset uint32, commits bool) (v machine.Value, start, size uint32) {
+	word := int64(b.program.PointerSize)
+	p := partAt(b.program.Types, b.class.Type, int64(offset))
+	kind := b.program.Types[p.typ].Kind
+	stored := func(at int64) []flow.Region {
+		return b.Stored(flow.Region{Object: b.class.number, First: at, Last: at, Size: word})
+	}
+	if p.typ == 0 || p.isSync {
+		within := func(size int64) bool {
+			at := int64(offset) &^ (size - 1)
+			return at >= p.start && at+size <= p.start+p.size
+		}
+		size := int64(1)
+		if kind = ir.SignedType; within(word) && len(stored(int64(offset)&^(word-1))) > 0 {
+			size, kind = word, ir.PointerType
+		} else if within(4) {
+			size = 4
+		}
+		p.start, p.size = int64(offset)&^(size-1), size
+	}
+	start, size = uint32(p.start), uint32(p.size)
+	if b.scalars[start] == nil {
+		in := machine.StartInput{Ordinal: b.ordinal, Offset: start, Width: uint8(8 * size), Name: b.nameOf(p), Site: b.Site}
+		var targets []flow.Region
+		if kind == ir.PointerType {
+			targets = stored(p.start)
+		}
+		b.scalars[start] = b.newScalar(in, kind, p.typ, targets, nil, false)
+	}
+	return b.realize(m, b.scalars[start], commits, true), start, size
+}
+
+func (b *block) nameOf(p part) string {
+	types, offset := b.program.Types, p.start
+	name := b.label
+	if size := types[b.class.Type].Size; size == 0 && types[b.class.Type].Kind != ir.ArrayType {
+		return fmt.Sprintf("%s+%d", name, offset)
+	} else if size > 0 && openArray(types, b.class.Type) == 0 && (b.stretches || int64(b.Size) > size) {
+		name, offset = fmt.Sprintf("%s[%d]", name, offset/size), offset%size
+	}
+	path, _ := b.program.Path(b.class.Type, offset, p.size)
+	return name + path
+}
+
+// newScalar lists a pointer's choices with the likeliest first. If earlier is set, it counts for each
+// class the pointers that came before, and the first may take only the first unnamed block, and so on.
+func (w *world) newScalar(in machine.StartInput, kind ir.TypeKind, typ ir.TypeID, targets []flow.Region, earlier map[*class]int, neverNull bool) *scalar {
+	s := &scalar{StartInput: in, kind: kind}
+	s.Signed = kind == ir.SignedType || kind == ir.CharType || kind == ir.EnumType || kind == ir.VoidType
+	if kind != ir.PointerType {
+		return s
+	}
+	untyped := w.program.Types[w.program.Types[typ].Element].Kind == ir.VoidType
+	if targets = w.narrow(targets, untyped); len(targets) == 0 && untyped {
+		s.kind = ir.UnsignedType // a number that travels as a pointer
+		return s
+	}
+	var last []choice
+	var counted []*class
+	nullable := !w.Open
+	for _, r := range targets {
+		c := w.classOf[r.Object]
+		switch nullable = nullable || c.nullable; {
+		case c.Kind == flow.FunctionObject:
+			s.choices = append(s.choices, choice{function: machine.FunctionPointer(ir.FuncID(c.Index))})
+		case c.opaque:
+			last = append(last, choice{opaque: true})
+		case w.freed[c] != nil:
+			last = append(last, choice{block: w.freed[c], places: r})
+		}
+		for _, b := range w.blocks[c] {
+			if earlier == nil || b.unnamed <= earlier[c]+1 {
+				s.choices = append(s.choices, choice{block: b, places: r})
+			}
+		}
+		counted = append(counted, c)
+	}
+	for _, c := range distinct(counted) {
+		if earlier != nil {
+			earlier[c]++
+		}
+	}
+	if nullable && !neverNull || len(s.choices)+len(last) == 0 {
+		s.choices = append(s.choices, choice{})
+	}
+	s.choices = append(s.choices, distinct(last)...)
+	s.Name, s.Signed = w.nameChoices(s), false
+	return s
+}
+
+// narrow leaves out the targets that others cover.
+func (w *world) narrow(targets []flow.Region, untyped bool) []flow.Region {
+	if w.NoPointsTo && len(targets) > 0 {
+		targets = w.Everywhere()
+	}
+	given := func(r flow.Region) bool { return w.Objects[r.Object].Kind == flow.GivenObject }
+	if w.Open && !untyped && slices.ContainsFunc(targets, given) { // a caller's block stands for the library's own too
+		targets = without(targets, func(r flow.Region) bool {
+			return w.Objects[r.Object].Kind == flow.HeapObject || w.Objects[r.Object].Kind == flow.StackObject
+		})
+	}
+	return without(targets, func(r flow.Region) bool {
+		return w.classOf[r.Object].absent || slices.ContainsFunc(targets, func(other flow.Region) bool {
+			return other != r && other.Object == r.Object && other.Stride != 0 && other.First <= r.First && r.Last <= other.Last &&
+				(r.First-other.First)%other.Stride == 0 && r.Stride%other.Stride == 0
+		})
+	})
+}
+
+func (w *world) nameChoices(s *scalar) string {
+	const most = 6
+	var names []string
+	for i, c := range s.choices[:min(len(s.choices), most)] {
+		name := "NULL"
+		switch {
+		case c.block != nil:
+			name = c.block.label
+		case c.opaque:
+			name = "the library's own"
+		case c.function.Bits != 0:
+			name = w.program.Functions[(c.function.Bits-machine.FunctionPointer(0).Bits)/(machine.FunctionPointer(1).Bits-machine.FunctionPointer(0).Bits)].Name
+		}
+		names = append(names, fmt.Sprintf("%d: %s", i, name))
+	}
+	if len(s.choices) > most {
+		names = append(names, "…")
+	}
+	return fmt.Sprintf("%s (%s)", cmp.Or(s.Name, "a pointer"), strings.Join(names, ", "))
+}
+
+// The inputs that go with a scalar have offsets that no byte has.
+const (
+	indexOffset  = 1 << 31
+	lengthOffset = 1<<32 - 1
+)
+
+// pick returns a number below options. Any other value of the input means the last.
+func pick(m *machine.Machine, in machine.StartInput, options int, commits bool) int {
+	if options == 1 {
+		return 0
+	}
+	in.Width, in.Signed = 16, false
+	input := m.Start(in)
+	if !commits {
+		return min(int(m.Peek(input)), options-1)
+	}
+	for option := range options - 1 {
+		if m.Decide(m.Binary(ir.Eq, in.Width, input, machine.Number(uint64(option)))) {
+			return option
+		}
+	}
+	return options - 1
+}
+
+// realize gives a scalar its value. A pointer in memory must be pinned, since bytes have no object.
+func (w *world) realize(m *machine.Machine, s *scalar, commits, pinned bool) machine.Value {
+	switch s.kind {
+	case ir.PointerType:
+		return w.point(m, s, commits, pinned)
+	case ir.BoolType:
+		in := s.StartInput
+		in.Width = 1
+		return m.Resize(m.Start(in), s.Width)
+	case ir.FloatType:
+		return w.float(m, s, commits)
+	}
+	return m.Start(s.StartInput)
+}
+
+// float does without an input, since terms have no floats, and each value would be tried in turn.
+func (w *world) float(m *machine.Machine, s *scalar, commits bool) machine.Value {
+	if w.floats == 0 {
+		m.Notices.Assume("an unknown float is 1, since the fragment never compares or rounds one")
+		return machine.FromFloat(1, s.Width)
+	}
+	if commits {
+		m.Notices.AddGap(machine.Gap{Kind: machine.Bound, Site: w.floats, Message: "a float of the start state may matter here, and only 1, 0 and -1 were tried"})
+	}
+	in := s.StartInput
+	in.Name += " (0: 1.0, 1: 0.0, 2: -1.0)"
+	return machine.FromFloat(float64(1-pick(m, in, 3, commits)), s.Width)
+}
+
+func (w *world) point(m *machine.Machine, s *scalar, commits, pinned bool) machine.Value {
+	c := s.choices[pick(m, s.StartInput, len(s.choices), commits)]
+	if c.opaque && commits {
+		name, _, _ := strings.Cut(s.Name, " (")
+		m.Abandon(machine.Unsupported, fmt.Sprintf("at the start, `%s` may point to a stream, a callback or other data from outside, which is not supported", name))
+	}
+	if c.block == nil {
+		return c.function
+	}
+	size := c.block.settle(m, commits)
+	address := m.Offset(c.block.Pointer(), c.places.First)
+	if c.places.Stride == 0 || size < c.places.First {
+		return address
+	}
+	// A pointer may also stand just past the end.
+	count := (min(c.places.Last, size-c.places.Stride)-c.places.First)/c.places.Stride + 2
+	if size-c.places.First < c.places.Stride {
+		return address
+	}
+	name, _, _ := strings.Cut(s.Name, " (")
+	index := m.Start(machine.StartInput{Ordinal: s.Ordinal, Offset: s.Offset + indexOffset, Width: 32, Name: "the index of " + name, Site: s.Site})
+	index = m.Select(32, m.Binary(ir.Ult, 32, index, machine.Number(uint64(count))), index, machine.Value{})
+	if !commits {
+		index = machine.Number(m.Peek(index))
+	} else if pinned {
+		index = machine.Number(m.Pin(index))
+	}
+	return advance(m, address, m.Resize(index, w.pointerWidth()), c.places.Stride)
+}
+
+func advance(m *machine.Machine, address, index machine.Value, stride int64) machine.Value {
+	width := uint8(8 * m.Program.PointerSize)
+	moved := m.Binary(ir.Add, width, address, m.Binary(ir.Mul, width, index, m.Resize(machine.Number(uint64(stride)), width)))
+	moved.Object = address.Object
+	return moved
+}
+
+// settle returns a block's size. One that stretches is given its length, the longest first, when a
+// pointer first leads to it.
+func (b *block) settle(m *machine.Machine, commits bool) int64 {
+	if b.unnamed > 0 && commits {
+		m.Notices.Assume(fmt.Sprintf("at the start, unknown pointers lead to at most %d different blocks of each kind", b.mostUnnamed()))
+	}
+	if !b.stretches {
+		return int64(b.Size)
+	}
+	head, element := b.stretch(b.class)
+	in := machine.StartInput{Ordinal: b.ordinal, Offset: lengthOffset, Name: fmt.Sprintf("how far %s is short of %d elements", b.label, b.Bound), Site: b.Site}
+	size := head + element*int64(b.Bound-pick(m, in, b.Bound, commits))
+	if commits {
+		m.Notices.Assume(b.lengthBound())
+		m.Shorten(b.Object, uint32(size))
+	}
+	return size
+}
+
+func (w *world) mostUnnamed() int { return max(len(w.options), w.Bound/2) }
+
+func (w *world) lengthBound() string {
+	return fmt.Sprintf("at the start, an array of unknown length has at most %d elements", w.Bound)
+}

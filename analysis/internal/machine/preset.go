@@ -1,0 +1,102 @@
+package machine
+
+import (
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/term"
+	"heddle/analysis/internal/witness"
+)
+
+// Preset supplies an object's first contents, when a search starts in the middle of a program.
+// Nothing is made until it is read, so a value must be a function of StartInputs alone: then it is
+// the same whichever thread reads it first, and reads need not conflict.
+type Preset interface {
+	// Scalar returns the value that holds a byte, and where that starts. Unless commits is set, the
+	// caller is only looking, and the execution must not change.
+	Scalar(m *Machine, o *Object, offset uint32, commits bool) (v Value, start, size uint32)
+}
+
+// StartInput is a free value of the start state. Ordinal and Offset identify it.
+type StartInput struct {
+	Ordinal, Offset uint32
+	Width           uint8
+	Signed          bool
+	Name            string
+	Site            ir.SiteID
+}
+
+// startOrdinals keeps a start state's inputs apart from those that the main thread asks for.
+const startOrdinals = 1 << 30
+
+// Start returns a free value of the start state, which is listed among the Inputs once.
+func (m *Machine) Start(in StartInput) Value {
+	fresh := len(m.Inputs)
+	symbol := m.input(Input{
+		Thread: m.Threads[0], Kind: witness.Declared, Ordinal: startOrdinals + in.Ordinal, Offset: in.Offset,
+		Width: in.Width, Signed: in.Signed, Name: in.Name, Site: in.Site,
+	})
+	if m.startListed == nil {
+		m.startListed = map[term.ID]int{}
+	}
+	if at, known := m.startListed[symbol]; known && at < fresh && m.Inputs[at].Symbol == symbol {
+		m.Inputs = m.Inputs[:fresh]
+	} else {
+		m.startListed[symbol] = fresh
+	}
+	if m.Mode == Concrete {
+		return Number(m.Model.Eval(symbol))
+	}
+	return Value{Term: symbol}
+}
+
+// Forget leaves to a Preset the bytes of an object that are set in open. It is for a thread with no rival.
+func (m *Machine) Forget(o *Object, open []bool, preset Preset) {
+	c := o.contents
+	m.saveObject(o)
+	if c.born != m.trail.stamp {
+		m.saveBlocks(c, 0, o.Size)
+	}
+	o.preset = preset
+	for i, forgotten := range open {
+		if forgotten {
+			c.bytes[i], c.marks[i] = 0, uninitializedByte
+		}
+	}
+	m.Instructions += int64(len(open) / 16)
+}
+
+// Shorten settles the size of an object that no thread has used yet.
+func (m *Machine) Shorten(o *Object, size uint32) {
+	if size >= o.Size {
+		return
+	}
+	if c := o.contents; c != nil && c.latest == nil { // it outlasts this choice of size
+		m.reserve(4 * int64(o.Size))
+		c.latest = make([]int32, o.Size)
+	}
+	m.saveObject(o)
+	o.Size = size
+}
+
+// Abandon stops the current thread at a Gap. It does not return.
+func (m *Machine) Abandon(kind GapKind, message string) { m.abandon(kind, "%s", message) }
+
+func (m *Machine) presetByte(o *Object, offset uint32, commits bool) term.ID {
+	v, start, size := o.preset.Scalar(m, o, offset, commits)
+	return m.Terms.Extract(m.TermOf(v, uint8(8*size)), uint8(8*(offset-start)), 8)
+}
+
+func (m *Machine) inspectPreset(o *Object, offset uint32) uint64 {
+	inputs := len(m.Inputs)
+	b := m.presetByte(o, offset, false)
+	m.Inputs = m.Inputs[:inputs]
+	return m.Model.Eval(b)
+}
+
+// Preset returns what Forget was given for the object, or nil.
+func (o *Object) Preset() Preset { return o.preset }
+
+// ThreadLocal returns the thread's own copy of a global.
+func (t *Thread) ThreadLocal(id ir.GlobalID) *Object { return t.threadLocals[id] }
+
+// Constant returns a constant's value.
+func (m *Machine) Constant(c ir.Constant) Value { return m.resolveConstant(c) }

@@ -1,0 +1,20 @@
+// options: {"from": ["waiters.c:11:waiting", "waiters.c:11:waiting", "open_up"], "engine": "prune", "without": ["reaching"]}
+// Two threads start out asleep, and one signal is not enough.
+#include <pthread.h>
+
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_cond_t opened = PTHREAD_COND_INITIALIZER;
+int is_open;
+
+void pass(void) {
+  pthread_mutex_lock(&lock);
+  while (!is_open) pthread_cond_wait(&opened, &lock); // bug: deadlock
+  pthread_mutex_unlock(&lock);
+}
+
+void open_up(void) {
+  pthread_mutex_lock(&lock);
+  is_open = 1;
+  pthread_cond_signal(&opened);
+  pthread_mutex_unlock(&lock);
+}
