@@ -15,7 +15,7 @@ build: ## Build ./heddle, and install what it needs to run
 run: build ## Serve on http://127.0.0.1:8080; pass options in ARGS
 	./heddle serve $(ARGS)
 
-test: ## Run every test, on real clang, Z3, SQLite and Chromium
+test: ## Run every test, on real clang, Z3, SQLite, NATS and Chromium
 	@scripts/setup.sh run test
 	@# Chromium as a snap has a /tmp of its own, and could not see the files that tests upload.
 	@if [ -e /snap/bin/chromium ]; then export TMPDIR="$$HOME/snap/chromium/common"; mkdir -p "$$TMPDIR"; fi; \

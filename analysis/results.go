@@ -141,13 +141,7 @@ func (r *results) addPairs(report *Report) {
 	for _, pair := range r.search.FoundPairs(0) {
 		report.Pairs = append(report.Pairs, r.pair(pair))
 	}
-	slices.SortStableFunc(report.Pairs, func(a, b Pair) int {
-		return cmp.Or(
-			compareVariables(a.Variable, b.Variable),
-			cmp.Compare(a.Write.File, b.Write.File), cmp.Compare(a.Write.Line, b.Write.Line),
-			cmp.Compare(a.Read.File, b.Read.File), cmp.Compare(a.Read.Line, b.Read.Line),
-		)
-	})
+	slices.SortStableFunc(report.Pairs, comparePairs)
 	facts, covered := r.search.Facts(), r.search.Covered()
 	branch := func(b flow.Branch) Branch {
 		site, arm := facts.Describe(b)
@@ -163,6 +157,14 @@ func (r *results) addPairs(report *Report) {
 		report.Escorts = append(report.Escorts, escort)
 	}
 	report.Witnesses = r.search.Witnesses()
+}
+
+func comparePairs(a, b Pair) int {
+	return cmp.Or(
+		compareVariables(a.Variable, b.Variable),
+		compareLines(lineOf(a.Write.Location), lineOf(b.Write.Location)),
+		compareLines(lineOf(a.Read.Location), lineOf(b.Read.Location)),
+	)
 }
 
 // compareVariables puts slots[2] before slots[10].

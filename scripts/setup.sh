@@ -61,6 +61,7 @@ plan_test() {
 	if is_x86 && ! echo 'int main(void) {}' | gcc -m32 -include errno.h -x c -o /dev/null - 2>/dev/null; then
 		need gcc-multilib "builds the native programs, 32-bit too, that tests compare with"
 	fi
+	have nats-server || [[ -x /usr/sbin/nats-server ]] || need nats-server "runs the tests of the work queue"
 	if ! have_chromium; then
 		if is_ubuntu; then wants_snap=1; else need chromium "runs the browser tests"; fi
 	fi
@@ -94,6 +95,11 @@ install_packages() {
 	if [[ ${packages[0]} == clang-19 ]]; then packages[0]=$(available_clang); fi
 	say "installing ${packages[*]}"
 	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+	# The package starts a server that is open to the network. The tests start their own, on loopback.
+	if [[ " ${packages[*]} " == *" nats-server "* ]] && have systemctl; then
+		as_root systemctl disable --quiet nats-server
+		[[ ! -d /run/systemd/system ]] || as_root systemctl stop nats-server
+	fi
 }
 
 install_chromium_snap() {

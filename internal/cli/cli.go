@@ -59,7 +59,7 @@ func (run *invocation) rootCommand() *cobra.Command {
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(run.checkCommand(), run.pairsCommand(), run.replayCommand(), serveCommand(), backupCommand(), versionCommand())
+	root.AddCommand(run.checkCommand(), run.pairsCommand(), run.replayCommand(), serveCommand(), workerCommand(), backupCommand(), versionCommand())
 	addCompletions(root)
 	return root
 }

@@ -24,13 +24,14 @@ func serveCommand() *cobra.Command {
 		Listening: func(url string) { fmt.Println("Heddle is at", url) },
 	}
 	var logs logging
+	var nats natsFlag
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the web app",
 		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			config.Token, config.Log = strings.TrimSpace(cmp.Or(config.Token, os.Getenv("HEDDLE_TOKEN"))), logs.logger()
-			return web.Serve(command.Context(), config)
+			return nats.serve(command.Context(), config)
 		},
 	}
 	flags := command.Flags()
@@ -47,6 +48,7 @@ func serveCommand() *cobra.Command {
 	flags.Var((*sizeFlag)(&config.MemoryLimit), "memory", "let each run use this much memory")
 	flags.Var((*periodFlag)(&config.Retain), "retain", "delete a run this long after its end, such as 30d (default never)")
 	flags.Var((*periodFlag)(&config.Drain), "drain", "on a stop, wait this long for the runs in progress")
+	nats.add(command, "have workers do the analyses, through the NATS server at this `URL`")
 	logs.addFlags(command)
 	return command
 }

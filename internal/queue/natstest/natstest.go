@@ -1,0 +1,65 @@
+// Package natstest starts a real NATS server on loopback, for tests.
+package natstest
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Server is a running nats-server.
+type Server struct {
+	Addr string
+	Stop func()
+}
+
+// URL is where clients reach it.
+func (s *Server) URL() string { return "nats://" + s.Addr }
+
+// AnyPort is the address that takes a free port.
+const AnyPort = "127.0.0.1:-1"
+
+// Start starts a server with JetStream and an empty store. settings are lines for its configuration file.
+func Start(t *testing.T, addr string, settings ...string) *Server {
+	t.Helper()
+	dir := t.TempDir()
+	config := filepath.Join(dir, "nats.conf")
+	text := fmt.Sprintf("listen: %q\njetstream {store_dir: %q}\n%s\n", addr, dir, strings.Join(settings, "\n"))
+	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	onPath, _ := exec.LookPath("nats-server")
+	server := exec.Command(cmp.Or(onPath, "/usr/sbin/nats-server"), "--config", config) // Debian's is not on a user's PATH
+	log, err := server.StderrPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		t.Fatalf("cannot start nats-server, which 'make setup' installs: %v", err)
+	}
+	var draining sync.WaitGroup
+	s := &Server{Stop: sync.OnceFunc(func() {
+		_ = server.Process.Kill()
+		draining.Wait()
+		_ = server.Wait()
+	})}
+	t.Cleanup(s.Stop)
+	var said []string
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if _, bound, found := strings.Cut(lines.Text(), "Listening for client connections on "); found {
+			s.Addr = bound
+			draining.Go(func() { _, _ = io.Copy(io.Discard, log) })
+			return s
+		}
+		said = append(said, lines.Text())
+	}
+	t.Fatalf("nats-server did not start:\n%s", strings.Join(said, "\n"))
+	return nil
+}
