@@ -59,9 +59,18 @@ func (run *invocation) rootCommand() *cobra.Command {
 	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(run.checkCommand(), run.pairsCommand(), run.replayCommand(), serveCommand(), workerCommand(), backupCommand(), versionCommand())
+	root.AddCommand(run.checkCommand(), run.pairsCommand(), run.replayCommand(), serveCommand(), workerCommand(), backupCommand(), headerCommand(), versionCommand())
 	addCompletions(root)
 	return root
+}
+
+func headerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "header",
+		Short: "Print heddle.h, for building a program that has inputs natively",
+		Args:  noArguments,
+		Run:   func(*cobra.Command, []string) { fmt.Print(analysis.Header()) },
+	}
 }
 
 func version() string {
