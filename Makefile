@@ -6,7 +6,7 @@ LINT_VERSION := v2.15.0
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heddle
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build run test lint linter generate bench setup clean help
+.PHONY: build run test lint linter generate bench dist setup clean help
 
 build: ## Build ./heddle, and install what it needs to run
 	@scripts/setup.sh run
@@ -40,6 +40,9 @@ bench: ## Run the Go benchmarks
 	@scripts/setup.sh run
 	go test -run '^$$' -bench . ./...
 
+dist: ## Build a release archive in dist/; GOOS and GOARCH choose another system
+	@scripts/dist.sh
+
 setup: ## Install everything that the other targets would
 	@scripts/setup.sh run test ui
 
@@ -49,7 +52,7 @@ node_modules: package.json package-lock.json
 	@touch $@
 
 clean: ## Remove what was built; stored runs in data/ stay
-	rm -rf heddle node_modules
+	rm -rf heddle dist node_modules
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "  %-9s %s\n", $$1, $$2 }' Makefile
