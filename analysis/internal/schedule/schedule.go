@@ -50,11 +50,15 @@ func Describe(m *machine.Machine, in *machine.Input) witness.Input {
 
 // Begin resets the machine, and has it take its inputs from a list.
 func Begin(m *machine.Machine, inputs []witness.Input) {
+	m.Reset()
+	supply(m, inputs)
+}
+
+func supply(m *machine.Machine, inputs []witness.Input) {
 	values := make(map[witness.Input]uint64, len(inputs))
 	for _, in := range inputs {
 		values[witness.Input{Thread: in.Thread, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset}] = in.Value
 	}
-	m.Reset()
 	m.Model.Clear()
 	m.Draw = func(in machine.Input) uint64 {
 		value, listed := values[witness.Input{Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset}]
@@ -99,11 +103,22 @@ func Play(m *machine.Machine, w witness.Witness, after func()) (preemptions int,
 // Follow runs a witness from the start as far as it can, passing over events that cannot run. It is
 // for predicted schedules, which the program may depart from.
 func Follow(m *machine.Machine, w witness.Witness) {
-	Begin(m, w.Inputs)
+	m.Reset()
+	Resume(m, w)
+}
+
+// Resume is Follow for a machine that has already run a witness's first events, which no input has steered.
+func Resume(m *machine.Machine, w witness.Witness) {
+	supply(m, w.Inputs)
+	for _, in := range m.Inputs {
+		m.Model.Set(in.Symbol, m.Draw(in))
+	}
+	done := len(m.Steps)
 	for _, turn := range w.Schedule {
-		for events := turn[1]; events > 0 && turn[0] < len(m.Threads) && m.Ready(m.Threads[turn[0]]); events-- {
+		for events := turn[1] - done; events > 0 && turn[0] < len(m.Threads) && m.Ready(m.Threads[turn[0]]); events-- {
 			m.Step(m.Threads[turn[0]])
 		}
+		done = max(0, done-turn[1])
 	}
 }
 

@@ -23,6 +23,9 @@ type coverage struct {
 	epoch   uint32
 	paths   []uint64 // a hash of each thread's branches, by ThreadID
 
+	openingArms  armSet
+	openingPaths []uint64
+
 	tested     map[uint64]bool
 	executions map[arm]*big.Int // the analysed executions that took each arm
 	matters    map[flow.Point]bool
@@ -61,8 +64,12 @@ func newCoverage(search *engine.Search) *coverage {
 func (c *coverage) begin() {
 	c.epoch++
 	clear(c.current)
-	clear(c.paths)
+	maps.Copy(c.current, c.openingArms)
+	c.paths = append(c.paths[:0], c.openingPaths...)
 }
+
+// keepAsOpening has every later execution begin with the branches of the current one.
+func (c *coverage) keepAsOpening() { c.openingArms, c.openingPaths = c.taken(), slices.Clone(c.paths) }
 
 // visit is the machine's Branch hook.
 func (c *coverage) visit(t *machine.Thread, f *machine.Frame, taken int32) {
@@ -109,12 +116,31 @@ func (c *coverage) path() (sum uint64) {
 	return sum
 }
 
-// judge reports whether the current execution's path, and any of its arms, is new.
-func (c *coverage) judge() (newPath, newArms bool) {
-	for a := range c.current {
-		newArms = newArms || c.executions[a] == nil
+// novelty is how far an execution differs from those that have been analysed.
+type novelty uint8
+
+const (
+	repeated novelty = iota
+	newPath          // but one of them took all its arms, so it differs only in laps and order
+	newMix           // of known arms
+	newBranches
+)
+
+func (c *coverage) judge() novelty {
+	if c.tested[c.path()] {
+		return repeated
 	}
-	return !c.tested[c.path()], newArms
+	tookAll := big.NewInt(-1)
+	for a := range c.current {
+		if c.executions[a] == nil {
+			return newBranches
+		}
+		tookAll.And(tookAll, c.executions[a])
+	}
+	if tookAll.Sign() == 0 {
+		return newMix
+	}
+	return newPath
 }
 
 // commit notes that the current execution will be analysed.

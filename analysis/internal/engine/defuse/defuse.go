@@ -16,6 +16,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"heddle/analysis/internal/engine"
 	"heddle/analysis/internal/machine"
@@ -26,6 +27,12 @@ import (
 // maxSteps bounds an execution.
 const maxSteps = 2_000_000
 
+// An execution of fewer events than short is cheap to run again, and to analyse.
+const short = 500
+
+// mostHeld is how many bytes of traces may wait for the solver.
+const mostHeld = 64 << 20
+
 // tester is one run of STEM. Its tasks are witnesses.
 type tester struct {
 	*engine.Worker
@@ -33,12 +40,15 @@ type tester struct {
 	coverage *coverage
 	random   *rand.Rand
 
+	opening    machine.Mark      // where every execution starts
 	unanalysed []witness.Witness // executions whose paths are new
 	unsolved   []*trace          // analysed without the solver's help, and waiting for it
 	held       int64             // bytes, in unsolved
 	stepLimit  int
 	flips      map[outcome]int
 	unsettled  map[engine.PairKey]int // how often the solver has failed to reach a pair
+	misses     map[attempt]int        // in a row, over all traces
+	wasted     int                    // the squared sizes of the formulas since the last new pair or branch
 }
 
 // Run is the engine.
@@ -47,17 +57,19 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	t := &tester{
 		Worker: search.NewWorker(ctx, "defuse"), ctx: ctx, coverage: newCoverage(search),
 		random: rand.New(rand.NewPCG(search.Seed, 2)), stepLimit: maxSteps, flips: map[outcome]int{}, unsettled: map[engine.PairKey]int{},
+		misses: map[attempt]int{},
 	}
 	defer t.Close()
 	t.LogAlone, t.InputBudget, t.Improvise = true, engine.HuntingBudget, improvise
 	t.Hooks.Branch = t.coverage.visit
 
 	search.SetPhase("guided execution")
+	t.runOpening()
 	t.execute(witness.Witness{}, guided)
 	var err error
 	for err == nil && t.working() {
 		switch {
-		case len(t.unanalysed) > 0:
+		case len(t.unanalysed) > 0 && t.held < min(mostHeld, t.MemoryLimit/8):
 			next := t.unanalysed[0]
 			t.unanalysed = t.unanalysed[1:]
 			err = t.analyse(next)
@@ -75,6 +87,25 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 
 func (t *tester) working() bool { return t.ctx.Err() == nil && !t.OutOfMemory(t.held) }
 
+// runOpening runs, once for all executions, what main does before its first event. A program often
+// reads its files and fills its arrays there. If that depends on an input, each execution must do it anew.
+func (t *tester) runOpening() {
+	t.Mode, t.opening = machine.Concrete, t.Mark()
+	t.coverage.begin()
+	schedule.Resume(t.Machine, witness.Witness{Schedule: []witness.Turn{{0, 1}}})
+	if len(t.Path) == 0 && !slices.ContainsFunc(t.Inputs, func(in machine.Input) bool { return in.Kind != witness.Uninitialized }) {
+		t.opening = t.Mark()
+		t.coverage.keepAsOpening()
+	}
+}
+
+func (t *tester) follow(plan witness.Witness, mode machine.Mode) {
+	t.Restore(t.opening)
+	t.coverage.begin()
+	t.Mode = mode
+	schedule.Resume(t.Machine, plan)
+}
+
 // purpose is why an execution is run.
 type purpose bool
 
@@ -86,7 +117,7 @@ const (
 // execute runs a plan to its end, harvests it, and queues it for analysis if it is worth that.
 // What follows the plan is free, so a short prediction is also finished in a few random ways.
 func (t *tester) execute(plan witness.Witness, why purpose) {
-	const short, randomEndings = 2000, 2
+	const randomEndings = 2
 	t.run(plan, why, false)
 	for i := 0; i < randomEndings && why == predicted && len(t.Steps) < short && t.working(); i++ {
 		t.run(plan, why, true)
@@ -115,9 +146,8 @@ func improvise(in machine.Input) uint64 {
 }
 
 func (t *tester) run(plan witness.Witness, why purpose, wanders bool) {
-	t.Mode, t.Predicted = machine.Concrete, bool(why)
-	t.coverage.begin()
-	schedule.Follow(t.Machine, plan)
+	t.Predicted = bool(why)
+	t.follow(plan, machine.Concrete)
 	if wanders {
 		t.wander()
 	}
@@ -134,8 +164,18 @@ func (t *tester) run(plan witness.Witness, why purpose, wanders bool) {
 		}
 	}
 	newPairs := t.Harvest(complete)
-	newPath, newArms := t.coverage.judge()
-	promoted := newPath && (why == guided || newArms || newPairs > 0)
+	needed := newBranches
+	switch {
+	case newPairs > 0 || (why == guided && len(t.Steps) < short):
+		needed = newPath
+	case why == guided:
+		needed = newMix
+	}
+	found := t.coverage.judge()
+	if newPairs > 0 || found == newBranches {
+		t.wasted = 0
+	}
+	promoted := found >= needed
 	if why == guided || promoted {
 		t.Search.Stats.Guided.Add(1)
 	}
@@ -154,9 +194,7 @@ const endlessSteps = 2000
 
 // analyse does all for one execution that needs no formula over schedules.
 func (t *tester) analyse(execution witness.Witness) error {
-	t.Mode = machine.Recording
-	t.coverage.begin()
-	schedule.Follow(t.Machine, execution)
+	t.follow(execution, machine.Recording)
 	recorded := record(t.Machine, t.coverage.taken())
 
 	t.Search.SetPhase("predicting pairs")
@@ -166,9 +204,7 @@ func (t *tester) analyse(execution witness.Witness) error {
 		return err
 	}
 	t.flipByReordering(recorded)
-	if t.held+recorded.bytes() < t.MemoryLimit/4 {
-		t.unsolved, t.held = append(t.unsolved, recorded), t.held+recorded.bytes()
-	}
+	t.unsolved, t.held = append(t.unsolved, recorded), t.held+recorded.bytes()
 	return nil
 }
 

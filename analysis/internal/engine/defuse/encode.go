@@ -19,25 +19,22 @@ type formula struct {
 	accessLimit   int32 // the target step matters only up to this access
 	decisionLimit int   // and this decision
 
-	needed      []int32 // how many of each thread's steps are in the cone of influence
-	cone        []int32
-	matched     map[int32]bool // the reads that have a read-from constraint
-	unmatched   []int32
-	size        int
-	constraints []term.ID
+	needed          []int32 // how many of each thread's steps are in the cone of influence
+	cone            []int32
+	matched         map[int32]bool // the reads that have a read-from constraint
+	unmatched       []int32
+	size, sizeLimit int // steps and read-from options
+	constraints     []term.ID
 }
 
-// maxFormulaSize counts steps and read-from options. Z3's time grows steeply beyond it.
-const maxFormulaSize = 600
-
 // encodePair returns the formula for a goal, or nil if it is too large.
-func (t *trace) encodePair(g goal) *formula {
+func (t *trace) encodePair(g goal, sizeLimit int) *formula {
 	limit, _ := slices.BinarySearchFunc(t.decisions, g.read, func(d machine.Decision, read int32) int { return cmp.Compare(d.Accesses, read) })
 	// The decisions that led up to the read were made when the log ended just before it.
 	for limit < len(t.decisions) && t.decisions[limit].Accesses == g.read && !slices.Contains(t.readsIn(t.decisions[limit].Holds), g.read) {
 		limit++
 	}
-	f := t.newFormula(t.accesses[g.read].Step, g.read, limit)
+	f := t.newFormula(t.accesses[g.read].Step, g.read, limit, sizeLimit)
 	if g.write != 0 {
 		f.include(t.accesses[g.write].Step)
 	}
@@ -49,9 +46,9 @@ func (t *trace) encodePair(g goal) *formula {
 }
 
 // encodeFlip returns the formula for reaching a decision and going the other way, or nil if it is too large.
-func (t *trace) encodeFlip(index int) *formula {
+func (t *trace) encodeFlip(index, sizeLimit int) *formula {
 	d := &t.decisions[index]
-	f := t.newFormula(d.Step, d.Accesses, index)
+	f := t.newFormula(d.Step, d.Accesses, index, sizeLimit)
 	f.require(t.terms.Not(d.Holds))
 	f.mention(d.Holds)
 	if !f.close() {
@@ -60,9 +57,9 @@ func (t *trace) encodeFlip(index int) *formula {
 	return f
 }
 
-func (t *trace) newFormula(target, accessLimit int32, decisionLimit int) *formula {
+func (t *trace) newFormula(target, accessLimit int32, decisionLimit, sizeLimit int) *formula {
 	f := &formula{
-		trace: t, target: target, accessLimit: accessLimit, decisionLimit: decisionLimit,
+		trace: t, target: target, accessLimit: accessLimit, decisionLimit: decisionLimit, sizeLimit: sizeLimit,
 		needed: make([]int32, len(t.threads)), matched: map[int32]bool{},
 	}
 	f.include(target)
@@ -81,7 +78,7 @@ func (f *formula) include(index int32) {
 		return
 	}
 	s := &f.steps[index]
-	for count := &f.needed[s.thread]; *count <= s.ordinal && f.size <= maxFormulaSize; *count++ {
+	for count := &f.needed[s.thread]; *count <= s.ordinal && f.size <= f.sizeLimit; *count++ {
 		f.cone = append(f.cone, f.threads[s.thread].steps[*count])
 		f.size++
 	}
@@ -111,7 +108,7 @@ func (f *formula) match(read int32) {
 // It reports whether the formula is small enough.
 func (f *formula) close() bool {
 	var reads []int32
-	for explored := 0; (explored < len(f.cone) || len(f.unmatched) > 0) && f.size <= maxFormulaSize; {
+	for explored := 0; (explored < len(f.cone) || len(f.unmatched) > 0) && f.size <= f.sizeLimit; {
 		if explored < len(f.cone) {
 			f.explore(f.cone[explored])
 			explored++
@@ -129,7 +126,7 @@ func (f *formula) close() bool {
 			}
 		}
 	}
-	if f.size > maxFormulaSize {
+	if f.size > f.sizeLimit {
 		return false
 	}
 	f.constrainOrder()

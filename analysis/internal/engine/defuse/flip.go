@@ -4,7 +4,6 @@ import (
 	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
-	"heddle/analysis/internal/schedule"
 	"heddle/analysis/internal/solver"
 	"heddle/analysis/internal/term"
 	"heddle/analysis/internal/witness"
@@ -59,7 +58,7 @@ func (t *tester) worthFlipping(recorded *trace, d *machine.Decision) bool {
 		if d.Met {
 			other.Arm = 1
 		}
-		return t.coverage.wants(other, recorded.threads[recorded.steps[d.Step].thread].id, recorded.arms)
+		return t.flips[key] < recorded.patience() && t.coverage.wants(other, recorded.threads[recorded.steps[d.Step].thread].id, recorded.arms)
 	}
 	return t.flips[key] < mostFlips
 }
@@ -70,8 +69,7 @@ func (t *tester) flipByInputs(execution witness.Witness, recorded *trace) error 
 	if len(recorded.inputs) == 0 {
 		return nil
 	}
-	t.Mode = machine.Symbolic
-	schedule.Follow(t.Machine, execution)
+	t.follow(execution, machine.Symbolic)
 	decisions, conditions := append([]machine.Decision(nil), t.Path...), t.Conditions(nil, len(t.Path))
 	values := t.Model.Assignment()
 	for _, index := range flippable(decisions) {
@@ -145,7 +143,7 @@ func (t *tester) flipBySolving(recorded *trace) error {
 	for _, index := range flippable(recorded.decisions) {
 		if d := &recorded.decisions[index]; t.worthFlipping(recorded, d) {
 			t.flips[outcomeOf(d)]++
-			if err := t.solveAndRun(recorded.encodeFlip(index), guided); err != nil {
+			if err := t.solveAndRun(recorded.encodeFlip(index, t.sizeLimit()), guided); err != nil {
 				return err
 			}
 		}

@@ -16,6 +16,19 @@ const (
 	mostSolverMisses  = 3
 )
 
+// attempt is a pair of sites, and the means by which it is pursued.
+type attempt struct {
+	write, read ir.SiteID
+	solves      bool
+}
+
+// patience is how often, over all traces, one pair of sites may be missed in a row, or one branch
+// flipped. Without such a bound, spin loops give new paths for ever. A short trace is cheap to try.
+func (t *trace) patience() int {
+	const least, steps = 12, 10_000
+	return max(least, steps/(len(t.steps)+1))
+}
+
 // mostSolverTries bounds, over all traces, the queries for one pair.
 const mostSolverTries = 12
 
@@ -33,28 +46,33 @@ func (t *tester) keyOf(recorded *trace, l *location, g goal) engine.PairKey {
 }
 
 // pursue calls try on each potential pair that has not been met, and that no lock rules out.
-func (t *tester) pursue(recorded *trace, mostMisses int, try func(goal, engine.PairKey) bool) {
-	misses := map[[2]ir.SiteID]int{}
+func (t *tester) pursue(recorded *trace, solves bool, try func(goal, engine.PairKey) (tried bool)) {
+	misses, mostMisses := map[attempt]int{}, mostReorderMisses
+	if solves {
+		mostMisses = mostSolverMisses
+	}
 	recorded.potentialPairs(func(l *location, g goal) bool {
-		sites := [2]ir.SiteID{recorded.accesses[g.write].Site, recorded.accesses[g.read].Site}
-		if misses[sites] >= mostMisses {
+		sites := attempt{recorded.accesses[g.write].Site, recorded.accesses[g.read].Site, solves}
+		if misses[sites] >= mostMisses || t.misses[sites] >= recorded.patience() {
 			return true
 		}
 		key := t.keyOf(recorded, l, g)
 		if t.Search.HasPair(key) || recorded.lockedOut(g) {
 			return true
 		}
-		proceed := try(g, key)
-		if misses[sites]++; t.Search.HasPair(key) {
-			misses[sites] = 0
+		if try(g, key) {
+			t.misses[sites]++
 		}
-		return proceed && t.working()
+		if misses[sites]++; t.Search.HasPair(key) {
+			misses[sites], t.misses[sites] = 0, 0
+		}
+		return t.working()
 	})
 }
 
 func (t *tester) predictByReordering(recorded *trace) {
 	hope := hopefulSteps
-	t.pursue(recorded, mostReorderMisses, func(g goal, _ engine.PairKey) bool {
+	t.pursue(recorded, false, func(g goal, _ engine.PairKey) bool {
 		order := recorded.reorder(g, true)
 		if order == nil && hope > 0 {
 			hope -= len(recorded.steps)
@@ -63,19 +81,27 @@ func (t *tester) predictByReordering(recorded *trace) {
 		if order != nil {
 			t.execute(recorded.plan(order, nil), predicted)
 		}
-		return true
+		return order != nil
 	})
 }
 
 func (t *tester) predictBySolving(recorded *trace) (err error) {
-	t.pursue(recorded, mostSolverMisses, func(g goal, key engine.PairKey) bool {
-		if t.unsettled[key] < mostSolverTries {
-			t.unsettled[key]++
-			err = t.solveAndRun(recorded.encodePair(g), predicted)
+	t.pursue(recorded, true, func(g goal, key engine.PairKey) bool {
+		if err != nil || t.unsettled[key] >= mostSolverTries {
+			return false
 		}
-		return err == nil
+		t.unsettled[key]++
+		err = t.solveAndRun(recorded.encodePair(g, t.sizeLimit()), predicted)
+		return true
 	})
 	return err
+}
+
+// sizeLimit is the largest formula worth asking about. Z3's time grows steeply with the size, so the
+// limit falls while queries bring nothing new, and the sooner the larger they are.
+func (t *tester) sizeLimit() int {
+	const largest, least, wastePerStep = 600, 120, 6000
+	return max(least, largest-t.wasted/wastePerStep)
 }
 
 // solveAndRun executes the solution of a formula, if it has one. The formula may be nil.
@@ -83,6 +109,7 @@ func (t *tester) solveAndRun(f *formula, why purpose) error {
 	if f == nil {
 		return nil
 	}
+	t.wasted += f.size * f.size
 	answer, err := t.Solve(nil, []term.ID{f.terms.All(f.constraints...)}, queryTimeout)
 	if err == nil && answer.Status == solver.Sat {
 		t.execute(f.plan(f.order(answer), f.inputValues(answer)), why)
