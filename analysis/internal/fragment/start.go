@@ -158,7 +158,7 @@ func (s *starter) assumeFacts(t *seat, waits func(*unknown) bool) {
 	var blocked func(*unknown) bool
 	blocked = func(u *unknown) bool { return waits(u) || u.definition.mentions(blocked) }
 	all := truth(true)
-	for _, fact := range t.option.facts {
+	for _, fact := range t.facts {
 		if !t.assumed[fact] && !fact.mentions(blocked) {
 			t.assumed[fact], all = true, s.m.Binary(ir.And, 1, all, s.evaluate(t, fact))
 		}
@@ -209,7 +209,7 @@ func (s *starter) largest(c *class) (size uint64) {
 func (s *starter) blockFor(t *seat, u *unknown) *block {
 	var same []*block
 	for _, other := range s.seats[:t.number-1] {
-		ownCopies := u.thread == t.thread && u.thread == other.thread
+		ownCopies := u.thread == t.thread && t.thread == other.thread
 		ownLaps := fromOneLoop(t, other) && u.outermost == t.thread.loops[0] && u.thread.isMain() && u.depth == 1
 		if b := s.blockOf[other.instance(u)]; b != nil && !ownCopies && !ownLaps {
 			same = append(same, b)
@@ -391,7 +391,7 @@ func (s *starter) valid(address machine.Value, size int64) machine.Value {
 
 // fillCells stores what is known of memory: first the constants, which other cells may be read from.
 func (s *starter) fillCells(t *seat, fixed bool) {
-	for _, c := range t.option.cells {
+	for _, c := range t.cells {
 		if fixed == (c.address.mentions(isVariable) || c.content.mentions(isVariable)) {
 			continue
 		}

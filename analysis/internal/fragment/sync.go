@@ -86,7 +86,7 @@ func (s *starter) takeLocks() {
 		if call := s.callOf(t); call != nil {
 			t.asleep = s.valid(s.evaluate(t, call), smallestLock)
 		}
-		for _, h := range t.option.holds {
+		for _, h := range t.holds {
 			if s.m.Decide(s.evaluate(t, h.when)) {
 				take := errand{name: lockers[h.name], args: [4]machine.Value{s.valid(s.evaluate(t, h.address), smallestLock)}}
 				s.c.Assume(truth(!s.contested(t, take)))
@@ -99,7 +99,7 @@ func (s *starter) takeLocks() {
 	}
 	for _, t := range s.seats {
 		var offered []errand
-		for _, at := range t.option.loose {
+		for _, at := range t.loose {
 			for _, lock := range s.syncObjects(s.Argument(at.Point, 0)) {
 				take := errand{name: lockers[at.name], args: [4]machine.Value{lock.address}}
 				if slices.Contains(offered, take) || t.holdsLock(lock.address) || s.contested(t, take) {
@@ -189,7 +189,7 @@ func (s *starter) matchBarriers() {
 		j := slices.IndexFunc(s.seats[:i], func(other *seat) bool {
 			return s.matchesBarriers(other.arrival) && slices.Equal(other.thread.routines, t.thread.routines)
 		})
-		if j >= 0 && s.matchesBarriers(t.arrival) && !(*t.rounds() == *s.seats[j].rounds() && (*t.rounds()).op == ir.Move) {
+		if j >= 0 && s.matchesBarriers(t.arrival) && (*t.rounds() != *s.seats[j].rounds() || (*t.rounds()).op != ir.Move) {
 			s.m.Notices.Assume("before the start, threads with the same routine take part in the same rounds of each barrier")
 			s.c.Assume(s.m.Binary(ir.Eq, lapWidth, s.evaluate(t, *t.rounds()), s.evaluate(s.seats[j], *s.seats[j].rounds())))
 		}
