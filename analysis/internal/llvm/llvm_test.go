@@ -224,9 +224,23 @@ func TestSyntaxOfOtherVersions(t *testing.T) {
 	}
 }
 
+// fuzzSeeds are small, so that most changes to their text land on an instruction or its debug information.
+var fuzzSeeds = []string{
+	`struct s { int a : 3; union { char b[2]; long c; }; struct s *next; } g = {1, {"x"}, &g};
+	 struct s f(int i) { g.b[i]++; return *g.next; }`,
+	`_Atomic int a; __int128 w; int f(int e, float x) {
+	 __asm__ volatile("lock; xaddl %0, %1" : "+r"(e), "+m"(a)); w = w * e >> 3;
+	 switch (e) { case 1: return __c11_atomic_compare_exchange_weak(&a, &e, x, 5, 2); } return e && __builtin_add_overflow(e, e, &e); }`,
+	`_Thread_local char *t = "text" + 1; int f(int n, ...) {
+	 int v[n]; __builtin_va_list l; __builtin_va_start(l, n); void *p = &&out; goto *p; out: return v[1] = __builtin_va_arg(l, int) + *t; }`,
+}
+
 func FuzzLoad(f *testing.F) {
 	f.Add([]byte(readFixture(f, "versions.ll")))
 	f.Add(compile(f, "", readFixture(f, "constructs.c"))[0].Text)
+	for _, source := range fuzzSeeds {
+		f.Add(compile(f, "", source)[0].Text)
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
 		if p, err := Load([]Module{{Name: "a.c", Text: text}}); err == nil && p.String() == "" && len(p.Functions) > 0 {
 			t.Error("the dump is empty")
