@@ -9,6 +9,7 @@
 //     is replayed settles most of the rest; only then is the cone of influence encoded.
 //   - The formula constrains only what runs before its goal, so a prediction may leave the
 //     recorded path afterwards. A replay that finds something new is analysed in its turn.
+//   - Reads that decisions depend on are also run just before the writes that they saw.
 //   - A branch that no execution has taken is also flipped if it might lead to a failure.
 package defuse
 
@@ -199,6 +200,7 @@ func (t *tester) analyse(execution witness.Witness) error {
 
 	t.Search.SetPhase("predicting pairs")
 	t.predictByReordering(recorded)
+	t.overtake(recorded)
 	t.Search.SetPhase("computing alternate branches")
 	if err := t.flipByInputs(execution, recorded); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package defuse
 
 import (
+	"slices"
 	"time"
 
 	"heddle/analysis/internal/engine"
@@ -19,8 +20,16 @@ const (
 // attempt is a pair of sites, and the means by which it is pursued.
 type attempt struct {
 	write, read ir.SiteID
-	solves      bool
+	means
 }
+
+type means uint8
+
+const (
+	byReordering means = iota
+	bySolving
+	byOvertaking
+)
 
 // patience is how often, over all traces, one pair of sites may be missed in a row, or one branch
 // flipped. Without such a bound, spin loops give new paths for ever. A short trace is cheap to try.
@@ -46,13 +55,13 @@ func (t *tester) keyOf(recorded *trace, l *location, g goal) engine.PairKey {
 }
 
 // pursue calls try on each potential pair that has not been met, and that no lock rules out.
-func (t *tester) pursue(recorded *trace, solves bool, try func(goal, engine.PairKey) (tried bool)) {
+func (t *tester) pursue(recorded *trace, how means, try func(goal, engine.PairKey) (tried bool)) {
 	misses, mostMisses := map[attempt]int{}, mostReorderMisses
-	if solves {
+	if how == bySolving {
 		mostMisses = mostSolverMisses
 	}
 	recorded.potentialPairs(func(l *location, g goal) bool {
-		sites := attempt{recorded.accesses[g.write].Site, recorded.accesses[g.read].Site, solves}
+		sites := attempt{recorded.accesses[g.write].Site, recorded.accesses[g.read].Site, how}
 		if misses[sites] >= mostMisses || t.misses[sites] >= recorded.patience() {
 			return true
 		}
@@ -72,7 +81,7 @@ func (t *tester) pursue(recorded *trace, solves bool, try func(goal, engine.Pair
 
 func (t *tester) predictByReordering(recorded *trace) {
 	hope := hopefulSteps
-	t.pursue(recorded, false, func(g goal, _ engine.PairKey) bool {
+	t.pursue(recorded, byReordering, func(g goal, _ engine.PairKey) bool {
 		order := recorded.reorder(g, true)
 		if order == nil && hope > 0 {
 			hope -= len(recorded.steps)
@@ -85,8 +94,42 @@ func (t *tester) predictByReordering(recorded *trace) {
 	})
 }
 
+// overtake runs a read just before the write that it saw, if a decision depends on the read. That
+// gives no new pair when both threads run the same line, but it is how an update gets lost:
+//
+//	thread 1      thread 2
+//	reads 0
+//	              reads 0, and not the 1 that it saw
+//	writes 1      writes 1
+func (t *tester) overtake(recorded *trace) {
+	const instances, shareOfPatience = 2, 4
+	for _, l := range recorded.locations {
+		for _, reads := range recorded.groupBySite(slices.DeleteFunc(slices.Clone(l.reads), recorded.cannotOvertake)) {
+			for _, read := range sample(reads, instances) {
+				write := &recorded.accesses[recorded.accesses[read].Source]
+				sites := attempt{write.Site, recorded.accesses[read].Site, byOvertaking}
+				if t.misses[sites] >= recorded.patience()/shareOfPatience || !t.working() {
+					continue
+				}
+				t.misses[sites]++
+				g, entry := goal{write.Source, read}, &recorded.steps[recorded.entry(write.Step)]
+				if order := recorded.reorder(g, true, recorded.threads[entry.thread].steps[entry.ordinal-1]); order != nil {
+					t.run(recorded.plan(order, nil), predicted, false)
+				}
+			}
+		}
+	}
+}
+
+// cannotOvertake also passes over a write whose value owes nothing to what its thread has read.
+func (t *trace) cannotOvertake(read int32) bool {
+	source := t.accesses[read].Source
+	write := &t.accesses[source]
+	return !t.relevant[read] || write.New.Term == 0 || t.precedes(source, read) || t.steps[t.entry(write.Step)].ordinal == 0
+}
+
 func (t *tester) predictBySolving(recorded *trace) (err error) {
-	t.pursue(recorded, true, func(g goal, key engine.PairKey) bool {
+	t.pursue(recorded, bySolving, func(g goal, key engine.PairKey) bool {
 		if err != nil || t.unsettled[key] >= mostSolverTries {
 			return false
 		}

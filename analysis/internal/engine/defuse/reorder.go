@@ -21,12 +21,15 @@ type reordering struct {
 	pending []int32
 }
 
-// reorder returns the steps to run, or nil if it finds no order.
-func (t *trace) reorder(g goal, faithful bool) []int32 {
+// reorder returns the steps to run, some given ones among them, or nil if it finds no order.
+func (t *trace) reorder(g goal, faithful bool, including ...int32) []int32 {
 	r := &reordering{trace: t, goal: g, faithful: faithful, target: t.accesses[g.read].Step, needed: make([]int32, len(t.threads))}
 	r.need(r.target)
 	if g.write != 0 {
 		r.need(t.accesses[g.write].Step)
+	}
+	for _, index := range including {
+		r.need(index)
 	}
 	for len(r.pending) > 0 {
 		if !r.closeOverSources() {
@@ -103,9 +106,9 @@ func (r *reordering) closeSections() {
 }
 
 // entry returns the step at which a thread takes the first of the locks that it holds at another.
-func (r *reordering) entry(index int32) int32 {
-	if holding := r.steps[index].holding; len(holding) > 0 {
-		return r.sections[holding[0]].lock
+func (t *trace) entry(index int32) int32 {
+	if holding := t.steps[index].holding; len(holding) > 0 {
+		return t.sections[holding[0]].lock
 	}
 	return index
 }
