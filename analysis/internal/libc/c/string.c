@@ -217,3 +217,28 @@ char *strerror_r(int number, char *buffer, size_t size) { return strerror(number
 int __xpg_strerror_r(int number, char *buffer, size_t size) {
   return strlcpy(buffer, strerror(number), size) < size ? 0 : ERANGE;
 }
+
+void *memfrob(void *memory, size_t size) {
+  for (size_t i = 0; i < size; i++) ((char *)memory)[i] ^= 42;
+  return memory;
+}
+
+/* From Annex K, which glibc lacks. A call that breaks a constraint returns an error, and calls no handler. */
+static bool is_size(size_t size) { return size <= (size_t)-1 / 2; }
+
+int memset_s(void *target, size_t room, int byte, size_t size) {
+  if (!target || !is_size(room)) return EINVAL;
+  memset(target, byte, least(size, room));
+  return size > room ? ERANGE : 0;
+}
+
+int memmove_s(void *target, size_t room, const void *source, size_t size) {
+  if (!target || !is_size(room) || !source || size > room) return memset_s(target, room, 0, room), EINVAL;
+  memmove(target, source, size);
+  return 0;
+}
+
+int memcpy_s(void *target, size_t room, const void *source, size_t size) {
+  size_t distance = (size_t)target - (size_t)source;
+  return memmove_s(target, room, least(distance, -distance) < size ? NULL : source, size);
+}

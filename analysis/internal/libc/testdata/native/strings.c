@@ -36,7 +36,7 @@ int main(void) {
     }
     FILLED(strcpy(to, *a)); FILLED(stpcpy(to, *a)); FILLED(strncpy(to, *a, 4)); FILLED(stpncpy(to, *a, 4));
     FILLED(strcat(to, *a)); FILLED(strncat(to, *a, 2)); FILLED(mempcpy(to, *a, strlen(*a)));
-    FILLED(memccpy(to, *a, 'b', strlen(*a))); FILLED(memmove(to + 1, to, strlen(*a)));
+    FILLED(memccpy(to, *a, 'b', strlen(*a))); FILLED(memfrob(to, 2)); FILLED(memmove(to + 1, to, strlen(*a)));
     char *whole = strdup(*a), *part = strndup(*a, 2);
     printf(" %s %s\n", whole, part);
     free(whole), free(part);
