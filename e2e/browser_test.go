@@ -16,8 +16,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 )
@@ -30,7 +32,12 @@ var browser context.Context
 
 func TestMain(m *testing.M) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		// These halve the work: no process for the browser's own interface, for a spare, or for each page left.
+		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI,"+
+			"SpareRendererForSitePerProcess,BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument,Translate"),
+		chromedp.Flag("disable-site-isolation-trials", true), chromedp.Flag("disable-smooth-scrolling", true),
+		chromedp.Flag("force-prefers-reduced-motion", true))
 	if path := os.Getenv("HEDDLE_CHROMIUM"); path != "" {
 		options = append(options, chromedp.ExecPath(path))
 	}
@@ -59,8 +66,33 @@ type tab struct {
 	expected []string // parts of console errors that the test provokes
 }
 
+// idleWindows wait for the next test, since opening one costs more than most tests do.
+var idleWindows []context.Context
+
+func takeWindow(t *testing.T) (window context.Context) {
+	if last := len(idleWindows) - 1; last >= 0 {
+		window, idleWindows = idleWindows[last], idleWindows[:last]
+		return window
+	}
+	window, _ = chromedp.NewContext(browser, chromedp.WithNewBrowserContext()) // it closes with the browser
+	if err := chromedp.Do(window); err != nil {
+		t.Fatal(err)
+	}
+	return window
+}
+
+// forget leaves nothing of a test in its window.
+func (b *tab) forget() {
+	_, _ = try(b, chromedp.Evaluate[bool]("localStorage.clear(), sessionStorage.clear(), true"))
+	b.enableScripts(true)
+	perform(b, chromedp.Navigate("about:blank"))
+	b.preferScheme("light")
+	must(chromedp.Call(b.ctx, network.ClearBrowserCookies, cdp.Empty{}))
+}
+
 func newTab(t *testing.T) *tab {
-	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewBrowserContext())
+	window := takeWindow(t)
+	ctx, stopListening := context.WithCancel(window)
 	b := &tab{t: t, ctx: ctx}
 	var complaints []string
 	var listening sync.WaitGroup
@@ -70,7 +102,9 @@ func newTab(t *testing.T) *tab {
 			if err != nil {
 				return
 			}
-			if message.IsException() || message.Type == "error" {
+			// The browser may fetch a page's icon after the page has been left, and is then refused.
+			lateIcon := strings.Contains(message.Text, "/logo.svg' from origin 'null'") || strings.HasSuffix(message.URL, "/logo.svg") && strings.Contains(message.Text, "net::")
+			if message.IsException() || message.Type == "error" && !lateIcon {
 				complaints = append(complaints, message.String())
 			}
 		}
@@ -79,8 +113,10 @@ func newTab(t *testing.T) *tab {
 		if t.Failed() {
 			b.screenshot("failed-" + strings.ReplaceAll(t.Name(), "/", "-"))
 		}
-		closeTab()
+		b.forget()
+		stopListening()
 		listening.Wait()
+		idleWindows = append(idleWindows, window)
 		for _, complaint := range complaints {
 			if !slices.ContainsFunc(b.expected, func(part string) bool { return strings.Contains(complaint, part) }) {
 				t.Errorf("on the console: %s", complaint)
@@ -136,10 +172,11 @@ func (b *tab) url() string {
 
 // poll reports whether a condition came to hold.
 func (b *tab) poll(holds func() bool) bool {
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < patience; {
 		if holds() {
 			return true
 		}
+		time.Sleep(min(30*time.Millisecond+time.Since(began)/2, time.Second)) // asking takes time from what is awaited
 	}
 	return false
 }
@@ -244,6 +281,10 @@ func (b *tab) preferScheme(scheme string) {
 	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 		b.t.Fatal(err)
 	}
+}
+
+func (b *tab) enableScripts(enabled bool) {
+	must(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !enabled}))
 }
 
 // screenshot keeps a picture of the whole page, if HEDDLE_SCREENSHOTS names a directory.

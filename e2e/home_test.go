@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -117,7 +116,7 @@ func TestRefusalsKeepTheText(t *testing.T) {
 func TestPagesWorkAsPlainForms(t *testing.T) {
 	s, b := startServer(t), newTab(t)
 	b.expectOnConsole("422")
-	must(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
+	b.enableScripts(false)
 	b.open(s.url)
 	b.replaceText("textarea", "\n"+brokenProgram)
 	b.click("#run")

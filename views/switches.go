@@ -18,6 +18,7 @@ type Switch struct {
 // Switches are the values of the form's "with" field.
 var Switches = []Switch{
 	{"failing-malloc", "Allocations may fail", func(o *analysis.Options) *bool { return &o.FailingMalloc }},
+	{"spurious-wakeups", "Waits may end with no signal", func(o *analysis.Options) *bool { return &o.SpuriousWakeups }},
 	{"stub-unknown", "Undefined functions return anything", func(o *analysis.Options) *bool { return &o.StubUnknown }},
 	{"concrete-rand", "rand follows its seed", func(o *analysis.Options) *bool { return &o.ConcreteRand }},
 }
