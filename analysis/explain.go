@@ -36,7 +36,7 @@ func (r *results) explainFindings(ctx context.Context, report *Report) {
 		shrunk.Engine = found.Engine
 		report.Findings[i] = r.finding(shrunk)
 		report.Findings[i].Explanation = &Explanation{
-			Sentence: why.Sentence, Passing: why.Passing, FailingEvents: why.FailingEvents, PassingEvents: why.PassingEvents,
+			Sentence: why.Sentence, Passing: why.Passing, InFailing: why.InFailing, InPassing: why.InPassing,
 		}
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"heddle/analysis"
@@ -82,12 +84,8 @@ func checkPassingRun(t *testing.T, program *analysis.Program, finding *analysis.
 	if finding.MetIn(trace) || trace.Failure != nil && trace.Failure.Kind != "race" {
 		t.Errorf("the passing run fails: %+v", trace.Failure)
 	}
-	for events, length := range map[*[]int]int{&why.FailingEvents: finding.Witness.Events(), &why.PassingEvents: why.Passing.Events()} {
-		for _, event := range *events {
-			if event < 0 || event >= length {
-				t.Errorf("event %d of %d", event, length)
-			}
-		}
+	if len(trace.Mentioned) != len(why.InPassing) {
+		t.Errorf("the mentions %v became the steps %v", why.InPassing, trace.Mentioned)
 	}
 }
 
@@ -127,6 +125,38 @@ int main(void) {
 		"in the nearest passing run it sees the initial value, 0."
 	if got := firstFinding(t, program, analysis.Options{}).Explanation.Sentence; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestExplanationsOfCallsThatFallShortAndOfReadLocks(t *testing.T) {
+	const twice = "\nint main(void) { pthread_t t; pthread_create(&t, 0, f, 0); f(0); pthread_join(t, 0); }"
+	for body, want := range map[string]string{
+		`pthread_mutex_t m; void *f(void *p) { struct timespec t = {0}; assert(!pthread_mutex_timedlock(&m, &t)); pthread_mutex_unlock(&m); return p; }`: "timed out waiting for `m` at line 5; in the nearest passing run it succeeds.",
+		`pthread_rwlock_t l; void *f(void *p) { assert(!pthread_rwlock_trywrlock(&l)); pthread_rwlock_unlock(&l); return p; }`:                           "tried `l` at line 5 and did not get it; in the nearest passing run it succeeds.",
+		`pthread_rwlock_t l; int x; void *f(void *p) { pthread_rwlock_rdlock(&l); x = 1; pthread_rwlock_unlock(&l); return p; }`:                         "both hold `l` only for reading, which keeps no other reader out",
+	} {
+		if got := firstFinding(t, compileText(t, explainPrelude+body+twice), analysis.Options{}).Explanation.Sentence; !strings.Contains(got, want) {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+// After its last join main has no rival, so its read is part of the join's event.
+func TestExplanationPointsAtTheStepOfALoneRead(t *testing.T) {
+	program := compileText(t, explainPrelude+`_Atomic int last;
+void *f(void *p) { last = 1; return p; }
+int main(void) { pthread_t t; pthread_create(&t, 0, f, 0); last = 2; pthread_join(t, 0);
+	assert(last == 2); }`)
+	trace, err := program.TraceFinding(t.Context(), analysis.Options{}, firstFinding(t, program, analysis.Options{}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var lines []int
+	for _, step := range trace.Mentioned {
+		lines = append(lines, trace.Sites[trace.Steps[step].Site].Line)
+	}
+	if !slices.Equal(lines, []int{8, 6}) {
+		t.Errorf("the explanation points at the lines %v", lines)
 	}
 }
 

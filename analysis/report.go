@@ -85,10 +85,9 @@ type Finding struct {
 type Explanation struct {
 	Sentence string   `json:"sentence"`          // names from the source are in `backquotes`
 	Passing  *Witness `json:"passing,omitempty"` // nil if every execution that was tried failed
-	// FailingEvents and PassingEvents are the events that the sentence speaks of, the decisive one
-	// first. They count the events of the finding's witness, and of Passing, from 0.
-	FailingEvents []int `json:"failing_events,omitempty"`
-	PassingEvents []int `json:"passing_events,omitempty"`
+	// InFailing and InPassing are what the sentence speaks of in each execution, the decisive access first.
+	InFailing []Mention `json:"in_failing,omitempty"`
+	InPassing []Mention `json:"in_passing,omitempty"`
 }
 
 // Note is another place that matters to a finding, such as the other access of a race.

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,9 @@ type (
 	TraceInput   = trace.Input
 	TraceFailure = trace.Failure
 )
+
+// Mention points at an access in the execution of a witness.
+type Mention = trace.Mention
 
 // The endings of a Trace.
 const (
@@ -49,7 +53,7 @@ func (p *Program) Trace(ctx context.Context, options Options, w Witness) (*Trace
 
 // TraceFinding is Trace for a finding's witness. Of several failures on the way, it tells the finding's.
 func (p *Program) TraceFinding(ctx context.Context, options Options, finding *Finding) (*Trace, error) {
-	return p.record(ctx, options, trace.Request{Witness: finding.Witness, Sought: finding.bug()})
+	return p.record(ctx, options, trace.Request{Witness: finding.Witness, Sought: finding.bug(), Mentions: cmp.Or(finding.Explanation, new(Explanation)).InFailing})
 }
 
 // TracePassing is Trace for a finding's nearest passing schedule. It returns nil if there is none.
@@ -57,7 +61,7 @@ func (p *Program) TracePassing(ctx context.Context, options Options, finding *Fi
 	if finding.Explanation == nil || finding.Explanation.Passing == nil {
 		return nil, nil
 	}
-	return p.record(ctx, options, trace.Request{Witness: *finding.Explanation.Passing, Sought: finding.bug()})
+	return p.record(ctx, options, trace.Request{Witness: *finding.Explanation.Passing, Sought: finding.bug(), Mentions: finding.Explanation.InPassing})
 }
 
 // Steering is a departure from a trace: another thread at some point, or other inputs.

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -255,6 +254,17 @@ func TestExplorerDrawsADeadlocksCycle(t *testing.T) {
 	b.screenshot("explorer-deadlock")
 }
 
+func TestExplorerDrawsReadLocksSemaphoresAndBarriers(t *testing.T) {
+	program := testProgram("upgrade.c")
+	_, b := exploring(t, program.Name, string(program.Content))
+	b.waitForTexts(".cycle-thread text, .cycle-object text", "upgrade 1", "table", "upgrade 2", "table")
+	b.waitForTexts(".lock-bar.shared", "upgrade 1 holds table for reading", "upgrade 2 holds table for reading")
+	b.waitForText(".blocked-span", "waits at start")
+	b.waitForText(".state-shared .cell", "table 2 readers")
+	b.clickText(".step", "take from slots")
+	b.waitForText(".state-shared .changed", "slots 2 → 1")
+}
+
 func TestExplorerShowsBothSidesOfARaceInADarkNarrowWindow(t *testing.T) {
 	b := exploringExample(t, "data-race")
 	b.preferScheme("dark")
@@ -269,18 +279,18 @@ func TestExplorerShowsBothSidesOfARaceInADarkNarrowWindow(t *testing.T) {
 	b.waitUntil(sourceLine + ` === "19"`)
 }
 
+// The read is made after the last join, and so shares that event.
 func TestPairOpensAtItsRead(t *testing.T) {
-	_, b := exploring(t, "half.c", halfDone)
-	run, _, _ := strings.Cut(b.url(), "/trace/")
-	api := strings.Replace(run, "/r/", "/api/v1/runs/", 1)
-	pairs := eval[[]analysis.Pair](b, `fetch(`+js(api+"/pairs?q=read:21 write:10")+`).then(answer => answer.json()).then(page => page.pairs)`)
-	b.open(run + "/trace/witness-" + strconv.Itoa(*pairs[0].Witness) + "?event=" + strconv.Itoa(pairs[0].Event))
-	b.wantSelected("int seen")
+	s, b := startServer(t), newTab(t)
+	run := s.submit(buggyExample(t, "lost-update"))
+	b.open(run + "?q=read:35+write:18")
+	b.click(".witness a")
+	b.wantSelected("assert(balance == 170)")
 	b.press("d")
-	b.wantSelected("to->level = level")
+	b.wantSelected("balance = amount")
 
 	b.expectOnConsole("404")
-	for _, name := range []string{"witness-9999", "finding-00", "wheel-1", "passing-7"} {
+	for _, name := range []string{"witness-9999", "finding-00"} {
 		b.open(run + "/trace/" + name)
 		b.waitForText("main", `This run has no trace named "`+name+`"`)
 	}

@@ -49,6 +49,10 @@ var gallery = []Example{
 		Summary: "The fast path reads a plain pointer without the lock."},
 	{Name: "refcount", Title: "Reference count", Kind: "memory",
 		Summary: "The decrement is atomic, and so is the test, but not the two together."},
+	{Name: "read-lock-upgrade", Title: "Read lock, then write lock", Kind: "assert",
+		Summary: "Two readers both miss the cache, and both go on to fill it."},
+	{Name: "semaphore-order", Title: "Waiting under a lock", Kind: "deadlock",
+		Summary: "A receiver sleeps on a semaphore, and keeps the lock that the sender needs."},
 	{Name: "aba", Title: "ABA in a lock-free stack", Kind: "assert",
 		Summary: "A compare-exchange succeeds on a node that left and came back."},
 }

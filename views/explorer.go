@@ -15,11 +15,9 @@ type ExplorerPage struct {
 
 // ExplorerWhy is why a trace failed, and the nearest one that passes.
 type ExplorerWhy struct {
-	Sentence      string `json:"sentence"`
-	Passing       string `json:"passing,omitempty"`
-	PassingWheel  string `json:"passingWheel,omitempty"`
-	FailingEvents []int  `json:"failingEvents,omitempty"` // as in analysis.Explanation
-	PassingEvents []int  `json:"passingEvents,omitempty"`
+	Sentence     string `json:"sentence"`
+	Passing      string `json:"passing,omitempty"`
+	PassingWheel string `json:"passingWheel,omitempty"`
 }
 
 // NewExplorerWhy returns a finding's explanation, without URLs, or nil if there is none.
@@ -27,6 +25,5 @@ func NewExplorerWhy(finding *analysis.Finding) *ExplorerWhy {
 	if finding == nil || finding.Explanation == nil {
 		return nil
 	}
-	why := finding.Explanation
-	return &ExplorerWhy{Sentence: why.Sentence, FailingEvents: why.FailingEvents, PassingEvents: why.PassingEvents}
+	return &ExplorerWhy{Sentence: finding.Explanation.Sentence}
 }

@@ -114,7 +114,7 @@ func (p place) witnessTrace(index int) string {
 }
 
 func (p place) pairTrace(pair *analysis.Pair) string {
-	return fmt.Sprintf("%s?event=%d", p.witnessTrace(*pair.Witness), pair.Event)
+	return fmt.Sprintf("%s?event=%d&line=%d", p.witnessTrace(*pair.Witness), pair.Event, pair.Read.Line)
 }
 
 // paging is one page of a list.

@@ -43,20 +43,16 @@ type outlineLine struct {
 }
 
 // NewOutline condenses the trace of a finding.
-func NewOutline(finding analysis.Finding, trace *analysis.Trace) *Outline {
+func NewOutline(trace *analysis.Trace) *Outline {
 	outline := &Outline{}
 	for _, input := range trace.Inputs {
 		if input.Name != "" && len(outline.inputs) < maxInputs {
 			outline.inputs = append(outline.inputs, input.Name+" = "+input.Text)
 		}
 	}
-	var decisive []int
-	if finding.Explanation != nil {
-		decisive = finding.Explanation.FailingEvents
-	}
 	lineMatters := func(line outlineLine) bool { return line.decisive || line.failed }
 	turnMatters := func(turn outlineTurn) bool { return slices.ContainsFunc(turn.lines, lineMatters) }
-	for skipped, turn := range condensed(turnsOf(trace, decisive), firstTurns, lastTurns, turnMatters) {
+	for skipped, turn := range condensed(turnsOf(trace), firstTurns, lastTurns, turnMatters) {
 		var lines []outlineLine
 		for skipped, line := range condensed(turn.lines, firstLines, lastLines, lineMatters) {
 			line.skippedBefore = skipped
@@ -87,7 +83,7 @@ func condensed[T any](items []T, first, last int, matters func(T) bool) iter.Seq
 	}
 }
 
-func turnsOf(trace *analysis.Trace, decisiveEvents []int) []outlineTurn {
+func turnsOf(trace *analysis.Trace) []outlineTurn {
 	var turns []outlineTurn
 	for index, step := range trace.Steps {
 		failed := trace.Failure != nil && trace.Failure.Step == index && len(trace.Failure.Waits) == 0
@@ -95,7 +91,7 @@ func turnsOf(trace *analysis.Trace, decisiveEvents []int) []outlineTurn {
 			turns[len(turns)-1].preempted = true
 		}
 		effects := effectsOf(step)
-		decisive := slices.ContainsFunc(decisiveEvents, func(event int) bool { return step.Event <= event && event < step.Event+step.Events })
+		decisive := slices.Contains(trace.Mentioned, index)
 		decisive = decisive || trace.Failure != nil && len(trace.Failure.Race) > 0 && trace.Failure.Race[0].Step == index
 		if !failed && !decisive && (len(effects) == 0 || onlyFetchesArgument(trace, index)) {
 			continue

@@ -27,11 +27,11 @@ func (s *server) runPage(w http.ResponseWriter, r *http.Request, run store.Run) 
 	if page.Findings, err = s.store.Findings(ctx, run.ID); err != nil {
 		return err
 	}
-	for index, finding := range page.Findings {
+	for index := range page.Findings {
 		if !page.IsOpen(index) {
 			continue
 		}
-		if page.Outlines[index], err = s.outline(ctx, run, index, finding); err != nil {
+		if page.Outlines[index], err = s.outline(ctx, run, index); err != nil {
 			s.log.Warn("a finding is shown without its steps", "run", run.ID, "finding", index, "error", err)
 		}
 	}
@@ -46,7 +46,7 @@ func (s *server) pairs(ctx context.Context, run store.Run) ([]analysis.Pair, err
 	})
 }
 
-func (s *server) outline(ctx context.Context, run store.Run, index int, finding analysis.Finding) (*views.Outline, error) {
+func (s *server) outline(ctx context.Context, run store.Run, index int) (*views.Outline, error) {
 	name := store.FindingTrace(index)
 	version := 0 // a finding changes once, when its run ends and it is shrunk
 	if run.Status.Ended() {
@@ -57,7 +57,7 @@ func (s *server) outline(ctx context.Context, run store.Run, index int, finding 
 		if err != nil {
 			return nil, err
 		}
-		return views.NewOutline(finding, trace), nil
+		return views.NewOutline(trace), nil
 	})
 }
 

@@ -4,6 +4,8 @@ export interface View {
   step?: number;
   /** Stands for the step that holds this event of the witness; only links from other pages have it. */
   event?: number;
+  /** With event, the line of the read that is meant. */
+  line?: number;
   compare: boolean;
   /** Whether the selection is in the passing schedule. */
   passing: boolean;
@@ -21,7 +23,7 @@ export function readView(): View {
   const number = (name: string) => (/^\d+$/.test(query.get(name) ?? "") ? Number(query.get(name)) : undefined);
   const step = number("step");
   const [compare, passing, showsPrivate, wheel] = flags.map((flag) => query.has(flag));
-  return { step: step && step - 1, event: number("event"), compare: compare!, passing: passing!, private: showsPrivate!, wheel: wheel! };
+  return { step: step && step - 1, event: number("event"), line: number("line"), compare: compare!, passing: passing!, private: showsPrivate!, wheel: wheel! };
 }
 
 export function writeView(view: View & { step: number }): void {

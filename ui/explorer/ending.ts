@@ -4,7 +4,7 @@ import { drawCycle } from "./cycle";
 import { type Child, h, icon } from "./dom";
 import type { Execution } from "./execution";
 import { none, type RacingAccess, type Wait } from "./format";
-import { outcome, prose, statement, threadLabel } from "./labels";
+import { heldLock, outcome, prose, statement, threadLabel } from "./labels";
 
 const mostWaits = 50;
 
@@ -34,7 +34,7 @@ function racingSide(cursor: Cursor, { thread, site, step, write, name, locks = [
 
 function waits(execution: Execution, all: Wait[]): HTMLElement {
   const sides = all.slice(0, mostWaits).map(({ thread, site, reason }) => {
-    const locks = execution.locksHeld(thread, execution.last).map(({ lock }) => lock);
+    const locks = execution.locksHeld(thread, execution.last).map(heldLock);
     return h("div", { class: "ending-side" },
       h("span", { class: "ending-fact" }, threadLabel(execution, thread), ` ${reason}`, locks.length > 0 && [", ", lockList(locks)]),
       quote(execution, site));

@@ -104,6 +104,16 @@ export class Execution {
     return Math.min(this.last, countWhile(this.steps.length, (index) => this.eventsAfter(index) < events));
   }
 
+  /** A thread with no rival makes many reads in one event, and their lines tell them apart. */
+  stepOfRead(events: number, line?: number): number {
+    const first = this.stepOfEvent(events);
+    for (let index = first; index <= this.last && this.eventsAfter(index) === this.eventsAfter(first); index++) {
+      const { site, accesses } = this.step(index);
+      if (this.site(site).line === line && accesses?.some(({ write }) => !write)) return index;
+    }
+    return first;
+  }
+
   eventsAfter(index: number): number {
     const { event, events = 0 } = this.step(index);
     return event + events;

@@ -28,8 +28,8 @@ export class Explorer {
 
   constructor(private readonly root: HTMLElement, page: Page, trace: Trace, passingTrace?: Trace) {
     const { why } = page;
-    this.main = this.active = new Schedule(trace, trace.failure ? "Failing schedule" : "Schedule", why?.failingEvents, page.wheel);
-    this.passing = passingTrace && new Schedule(passingTrace, "Nearest passing schedule", why?.passingEvents, why?.passingWheel);
+    this.main = this.active = new Schedule(trace, trace.failure ? "Failing schedule" : "Schedule", page.wheel);
+    this.passing = passingTrace && new Schedule(passingTrace, "Nearest passing schedule", why?.passingWheel);
     const schedules = this.passing ? [this.main, this.passing] : [this.main];
     for (const schedule of schedules) {
       schedule.cursor.subscribe(() => this.activate(schedule));
@@ -72,7 +72,7 @@ export class Explorer {
     const { main, passing } = this;
     const chosen = (view.compare && view.passing && passing) || main;
     const { execution, cursor } = chosen;
-    const linked = view.step ?? (view.event === undefined ? undefined : execution.stepOfEvent(view.event));
+    const linked = view.step ?? (view.event === undefined ? undefined : execution.stepOfRead(view.event, view.line));
     this.steering = view.wheel && !!main.wheel;
     if (view.private) cursor.showsPrivate = true;
     this.compare(view.compare && !!passing);

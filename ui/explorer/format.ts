@@ -15,6 +15,7 @@ export interface Trace {
   holds?: Hold[];
   blocks?: Block[];
   failure?: Failure;
+  mentioned?: number[];
   ending: "failed" | "finished" | "stopped";
   note?: string;
 }

@@ -1,6 +1,7 @@
 // The words and small badges that every part of the explorer uses for the same things.
 import { type Child, h } from "./dom";
 import type { Execution } from "./execution";
+import type { Hold } from "./format";
 import { drawTokens } from "./highlight";
 
 const threadColours = 8;
@@ -16,6 +17,10 @@ export function threadBadge(thread: number): HTMLElement {
 export function threadLabel(execution: Execution, thread: number): HTMLElement {
   const name = h("span", { class: "thread-name" }, execution.trace.threads[thread]!.routine);
   return h("span", { class: `thread-label ${threadClass(thread)}`, title: `Thread ${thread}` }, threadBadge(thread), name);
+}
+
+export function heldLock({ lock, shared }: Hold): string {
+  return shared ? `${lock} (for reading)` : lock;
 }
 
 export function count(amount: number, noun: string): string {

@@ -5,7 +5,7 @@ import { Columns } from "./columns";
 import type { Cursor } from "./cursor";
 import { h, icon, place, svg, update } from "./dom";
 import { drawEnding } from "./ending";
-import { threadBadge, threadLabel } from "./labels";
+import { heldLock, threadBadge, threadLabel } from "./labels";
 import { drawBlockedSpans, drawThreads, Viewport } from "./marks";
 import { type Row, Rows } from "./rows";
 
@@ -84,7 +84,7 @@ export class Lanes {
       const shared = thread === columns.lanes - 1 && columns.lanes < execution.trace.threads.length;
       if (shared) return place(h("div", { class: "lane-head", title: `${name} and all later threads` }, "…"), { left: left + 4 });
       if (columns.rails) return place(h("div", { class: "lane-head", title: name }, threadBadge(thread)), { left });
-      const locks = execution.locksHeld(thread, step).map(({ lock }) => lock).join(", ");
+      const locks = execution.locksHeld(thread, step).map(heldLock).join(", ");
       const held = locks && h("span", { class: "lane-locks", title: `Holds ${locks}` }, icon("lock"), h("code", {}, locks));
       return place(h("div", { class: "lane-head" }, threadLabel(execution, thread), held), { left, width: columns.pitch - 8 });
     });

@@ -13,6 +13,4 @@ export interface Why {
   sentence: string;
   passing?: string;
   passingWheel?: string;
-  failingEvents?: number[];
-  passingEvents?: number[];
 }

@@ -15,11 +15,11 @@ export class Schedule {
   /** The step that the explanation turns on. */
   readonly decisive?: number;
 
-  constructor(trace: Trace, name: string, events: number[] = [], readonly wheel?: string) {
+  constructor(trace: Trace, name: string, readonly wheel?: string) {
     this.execution = new Execution(trace);
-    if (events[0] !== undefined) this.decisive = this.execution.stepOfEvent(events[0] + 1);
+    this.decisive = trace.mentioned?.[0];
     this.cursor = new Cursor(this.execution);
-    this.lanes = new Lanes(this.cursor, tagsOf(this.execution, events), name);
+    this.lanes = new Lanes(this.cursor, tagsOf(this.execution), name);
     const { tone, icon: sign } = outcome(this.execution);
     const size = `${count(trace.steps.length, "step")}, ${count(this.execution.preemptions.length, "preemption")}`;
     this.element = h("section", { class: "schedule", "aria-label": name },
@@ -28,12 +28,11 @@ export class Schedule {
   }
 }
 
-/** The events are those that the explanation speaks of, the decisive one first. */
-function tagsOf(execution: Execution, events: number[]): Map<number, Tag> {
+function tagsOf(execution: Execution): Map<number, Tag> {
   const tags = new Map<number, Tag>();
-  const { failure } = execution.trace;
+  const { failure, mentioned = [] } = execution.trace;
   const tone = failure ? "tone-warning" : "tone-success";
-  for (const event of events.toReversed()) tags.set(execution.stepOfEvent(event + 1), { text: event === events[0] ? "the difference" : "involved", tone });
+  for (const step of mentioned.toReversed()) tags.set(step, { text: step === mentioned[0] ? "the difference" : "involved", tone });
   if (!failure || failure.waits) return tags;
   if (execution.step(failure.step).site === failure.site) tags.set(failure.step, { text: "fails here", tone: "tone-danger" });
   for (const { step, write } of failure.race ?? []) {

@@ -3,7 +3,7 @@ import type { Cursor } from "./cursor";
 import { type Child, classes, h, icon, update } from "./dom";
 import type { Standing, Value } from "./execution";
 import { none } from "./format";
-import { threadLabel } from "./labels";
+import { heldLock, threadLabel } from "./labels";
 import { countUpTo } from "./search";
 
 const most = { cells: 40, frames: 12, threads: 40, prints: 100 };
@@ -86,7 +86,7 @@ export class StatePanel {
     const born = execution.trace.threads.map((_, thread) => thread).filter((thread) => execution.trace.threads[thread]!.created <= step);
     const rows = born.slice(0, most.threads).map((thread) => {
       const standing = execution.standing(thread, step);
-      const locks = execution.locksHeld(thread, step).map(({ lock }) => lock).join(", ");
+      const locks = execution.locksHeld(thread, step).map(heldLock).join(", ");
       return h("button", { class: `state-row thread ${standing.state}`, type: "button", "aria-pressed": String(thread === shown), title: "Show its stack", "data-thread": thread },
         threadLabel(execution, thread),
         locks && h("span", { class: "lane-locks", title: `Holds ${locks}` }, icon("lock"), h("code", {}, locks)),

@@ -5,6 +5,7 @@ import (
 
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/trace"
 )
 
 // occurrence names a read, a write or a sync operation so that two executions can be lined up:
@@ -21,6 +22,14 @@ type act struct {
 	occurrence
 	number int // its thread's
 	event  int
+	access int // among the event's
+}
+
+func (a act) mention() trace.Mention { return trace.Mention{Event: a.event, Access: a.access} }
+
+func mentionOf(m *machine.Machine, access int32) trace.Mention {
+	event := max(m.Accesses[access].Step, 0)
+	return trace.Mention{Event: int(event), Access: int(access - m.Steps[event].FirstAccess)}
 }
 
 // read is a read of the program's own data, and the write that it saw.
@@ -39,6 +48,8 @@ type operation struct {
 	act
 	address uint32
 	pending bool
+	verb    string
+	setback trace.Setback
 }
 
 // observation is what an execution can be compared by.
@@ -53,11 +64,11 @@ type observation struct {
 // counter numbers occurrences.
 type counter map[occurrence]int
 
-func (c counter) next(t *machine.Thread, site ir.SiteID, kind machine.EventKind, event int) act {
+func (c counter) next(t *machine.Thread, site ir.SiteID, kind machine.EventKind, at trace.Mention) act {
 	key := occurrence{thread: t, site: site, kind: kind}
 	c[key]++
 	key.nth = c[key]
-	return act{key, t.Number, event}
+	return act{key, t.Number, at.Event, at.Access}
 }
 
 func observe(m *machine.Machine) *observation {
@@ -68,7 +79,12 @@ func observe(m *machine.Machine) *observation {
 		if e.Kind < machine.Lock {
 			return
 		}
-		op := operation{counts.next(t, e.Site, e.Kind, event), e.About, event == len(m.Steps)}
+		op := operation{counts.next(t, e.Site, e.Kind, trace.Mention{Event: event}), e.About, event == len(m.Steps), "", trace.NoSetback}
+		if !op.pending {
+			from, to := m.StepAccesses(event)
+			call := trace.NewOperation(m, *e, calleeOf(m, m.Accesses[from:to]), m.Accesses[from:to])
+			op.verb, op.setback = call.Verb(), call.Setback()
+		}
 		if op.address == 0 && e.Object != 0 {
 			op.address = m.Object(e.Object).Base + e.Offset
 		}
@@ -85,6 +101,34 @@ func observe(m *machine.Machine) *observation {
 	return o
 }
 
+// calleeOf names the function that the program called to make an event's accesses, if it did so by name.
+func calleeOf(m *machine.Machine, accesses []machine.Access) string {
+	if len(accesses) == 0 {
+		return ""
+	}
+	return trace.Callee(m.Program, &m.Program.Functions[accesses[0].Function], accesses[0].PC)
+}
+
+// lastSetback returns the latest call that fell short, was not made again, and does not fall short in
+// the other execution. Its twin there may be nil.
+func (o *observation) lastSetback(other *observation) (here, there *operation) {
+	for i := range slices.Backward(o.operations) {
+		here, there = &o.operations[i], nil
+		again := here.occurrence
+		again.nth++
+		if _, retried := o.operationAt[again]; retried || here.setback == trace.NoSetback || here.setback == trace.Cancelled {
+			continue
+		}
+		if twin, made := other.operationAt[here.occurrence]; made {
+			there = &other.operations[twin]
+		}
+		if there == nil || there.setback == trace.NoSetback && !there.pending {
+			return here, there
+		}
+	}
+	return nil, nil
+}
+
 func (o *observation) observeReads(m *machine.Machine) {
 	counts, writes := counter{}, map[int32]act{}
 	for i := 1; i < len(m.Accesses); i++ {
@@ -93,7 +137,7 @@ func (o *observation) observeReads(m *machine.Machine) {
 		freed := a.Role == machine.Futile && a.Source != 0 && m.Accesses[a.Source].Role == machine.Frees
 		if freed || a.Kind&machine.Reads != 0 && a.Role == machine.Data && !object.Internal {
 			r := read{
-				act: counts.next(t, a.Site, machine.Read, int(a.Step)), object: object, offset: a.Offset, size: a.Size,
+				act: counts.next(t, a.Site, machine.Read, mentionOf(m, int32(i))), object: object, offset: a.Offset, size: a.Size,
 				valued: a.Valued, source: writes[a.Source], freed: freed,
 			}
 			if a.Valued {
@@ -102,7 +146,7 @@ func (o *observation) observeReads(m *machine.Machine) {
 			o.readAt[r.occurrence], o.reads = len(o.reads), append(o.reads, r)
 		}
 		if a.Kind&machine.Writes != 0 {
-			writes[int32(i)] = counts.next(t, a.Site, machine.Write, int(a.Step))
+			writes[int32(i)] = counts.next(t, a.Site, machine.Write, mentionOf(m, int32(i)))
 		}
 	}
 }

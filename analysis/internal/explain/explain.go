@@ -10,6 +10,7 @@ import (
 
 	"heddle/analysis/internal/machine"
 	"heddle/analysis/internal/schedule"
+	"heddle/analysis/internal/trace"
 	"heddle/analysis/internal/witness"
 )
 
@@ -18,8 +19,8 @@ type Result struct {
 	Witness  witness.Witness
 	Sentence string
 	Passing  *witness.Witness
-	// The indices of the events that the sentence speaks of, the decisive one first.
-	FailingEvents, PassingEvents []int
+	// What the sentence speaks of in each execution, the decisive access first.
+	InFailing, InPassing []trace.Mention
 }
 
 // Explain works on a witness that ends at a bug. It reports false if even one replay is over budget,

@@ -8,17 +8,19 @@ import (
 
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/trace"
 	"heddle/analysis/internal/witness"
 )
 
 // raceCause says why nothing orders a race's accesses. Swapping them would not help, so the
 // explanation is the synchronization that is missing.
-func (w wording) raceCause() (cause string, events []int) {
+func (w wording) raceCause() (cause string, events []trace.Mention) {
 	first, second := w.failure.Racing[0], w.failure.Racing[1]
 	earlier, later := &w.m.Accesses[first], &w.m.Accesses[second]
-	events = []int{int(later.Step), int(earlier.Step)}
+	events = []trace.Mention{mentionOf(w.m, second), mentionOf(w.m, first)}
 
-	if load := w.weakHandOver(first, second); load != nil {
+	if index := w.weakHandOver(first, second); index != 0 {
+		load := &w.m.Accesses[index]
 		store := &w.m.Accesses[load.Source]
 		weak := "both are relaxed"
 		if store.Order.Releases() {
@@ -29,13 +31,17 @@ func (w wording) raceCause() (cause string, events []int) {
 		return fmt.Sprintf("%s saw %s's store to `%s` (%s) at %s, but %s, so that does not order the %s before the %s",
 			threadOf(load), threadOf(store), w.m.Name(w.m.Object(load.Object), load.Offset, load.Size, load.Site),
 			w.line(store.Site), w.line(load.Site), weak, w.access(earlier), w.access(later),
-		), append(events, int(load.Step), int(store.Step))
+		), append(events, mentionOf(w.m, index), mentionOf(w.m, load.Source))
 	}
 
 	held := [2]string{w.locksHeld(first), w.locksHeld(second)}
 	if held[0] == "no lock" && held[1] == "no lock" {
 		return fmt.Sprintf("neither %s's %s nor %s's %s holds a lock, and nothing else orders them",
 			threadOf(earlier), w.access(earlier), threadOf(later), w.access(later)), events
+	}
+	if held[0] == held[1] && strings.HasSuffix(held[0], forReading) {
+		return fmt.Sprintf("%s's %s and %s's %s both hold %s, which keeps no other reader out",
+			threadOf(earlier), w.access(earlier), threadOf(later), w.access(later), held[0]), events
 	}
 	return fmt.Sprintf("%s's %s holds %s and %s's %s holds %s, so nothing orders them",
 		threadOf(earlier), w.access(earlier), held[0], threadOf(later), w.access(later), held[1]), events
@@ -57,31 +63,35 @@ func (w wording) access(a *machine.Access) string {
 }
 
 // weakHandOver finds an atomic load by which the second access's thread learnt that the first access
-// was done. Since the two race, that load or its store must be too weak.
-func (w wording) weakHandOver(first, second int32) *machine.Access {
+// was done. Since the two race, that load or its store must be too weak. It gives 0 if there is none.
+func (w wording) weakHandOver(first, second int32) int32 {
 	accesses := w.m.Accesses
 	for i := second - 1; i > first; i-- {
 		load, store := &accesses[i], &accesses[accesses[i].Source]
 		if load.Thread == accesses[second].Thread && load.Kind&machine.Reads != 0 && load.Role == machine.Data && load.Order != ir.Plain &&
 			load.Source > first && store.Thread == accesses[first].Thread && store.Order != ir.Plain &&
 			(!store.Order.Releases() || !load.Order.Acquires()) {
-			return load
+			return i
 		}
 	}
-	return nil
+	return 0
 }
 
-// locksHeld names the exclusive locks that an access's thread held at the time.
+const forReading = " only for reading"
+
+// locksHeld names the locks that an access's thread held at the time.
 func (w wording) locksHeld(access int32) string {
-	var held []uint32
+	var held []*machine.Access
 	for i := range w.m.Accesses[:access] {
 		a := &w.m.Accesses[i]
-		if a.Thread != w.m.Accesses[access].Thread || a.Role != machine.Locks && a.Role != machine.Unlocks {
-			continue
-		}
-		address := w.m.Object(a.Object).Base + a.Offset
-		if held = slices.DeleteFunc(held, func(lock uint32) bool { return lock == address }); a.Role == machine.Locks {
-			held = append(held, address)
+		switch {
+		case a.Thread != w.m.Accesses[access].Thread:
+		case a.Role == machine.Locks || a.Passage() == machine.Shares:
+			held = append(held, a)
+		case a.Role == machine.Unlocks || a.Passage() == machine.Unshares:
+			if at := slices.IndexFunc(held, func(lock *machine.Access) bool { return lock.Object == a.Object && lock.Offset == a.Offset }); at >= 0 {
+				held = slices.Delete(held, at, at+1)
+			}
 		}
 	}
 	const mostNamed = 3
@@ -92,8 +102,10 @@ func (w wording) locksHeld(access int32) string {
 		return fmt.Sprintf("%d locks", len(held))
 	}
 	names := make([]string, len(held))
-	for i, address := range held {
-		names[i] = "`" + w.m.SyncName(uint64(address)) + "`"
+	for i, lock := range held {
+		if names[i] = "`" + w.m.SyncName(uint64(w.m.Object(lock.Object).Base+lock.Offset)) + "`"; lock.Role != machine.Locks {
+			names[i] += forReading
+		}
 	}
 	return strings.Join(names, " with ")
 }

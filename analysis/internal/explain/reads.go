@@ -10,6 +10,7 @@ import (
 
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/trace"
 )
 
 // decisiveRead prefers a read of the thread that fails, which is nearer to the fault than the first
@@ -39,17 +40,17 @@ func (w wording) earlyFree(use *read, passed *observation) difference {
 	d := difference{
 		failing: fmt.Sprintf("%s freed %s at %s before %s reached it at %s",
 			w.thread(use.source), what, w.line(use.source.site), w.thread(use.act), w.line(use.site)),
-		passing:       w.thread(use.act) + " does not use it after that",
-		failingEvents: []int{use.source.event, use.event},
+		passing:   w.thread(use.act) + " does not use it after that",
+		inFailing: []trace.Mention{use.source.mention(), use.mention()},
 	}
 	if here, there := w.failed.changedRead(passed, otherValue); here != nil {
 		elsewhere := w.otherWrite(here, there)
-		d.passing, d.passingEvents = elsewhere.alone, elsewhere.passingEvents
+		d.passing, d.inPassing = elsewhere.alone, elsewhere.inPassing
 	}
 	// A write to freed memory is logged as a read, so look for the event by its site.
 	for i, step := range slices.Backward(passed.steps) {
 		if step.Thread == use.thread && step.Site == use.site && step.Object == use.object.ID {
-			d.passing, d.passingEvents = w.thread(use.act)+" gets there first", []int{i}
+			d.passing, d.inPassing = w.thread(use.act)+" gets there first", []trace.Mention{{Event: i}}
 			break
 		}
 	}
@@ -60,12 +61,12 @@ func (w wording) earlyFree(use *read, passed *observation) difference {
 func (w wording) otherWrite(here, there *read) difference {
 	name, typeID := w.variable(here)
 	got, gets := w.value(here, typeID), w.value(there, typeID)
-	d := difference{failingEvents: []int{here.event}, passingEvents: []int{there.event}}
+	d := difference{inFailing: []trace.Mention{here.mention()}, inPassing: []trace.Mention{there.mention()}}
 	if here.source.thread != nil {
-		d.failingEvents = append(d.failingEvents, here.source.event)
+		d.inFailing = append(d.inFailing, here.source.mention())
 	}
 	if there.source.thread != nil {
-		d.passingEvents = append(d.passingEvents, there.source.event)
+		d.inPassing = append(d.inPassing, there.source.mention())
 	}
 
 	d.failing = fmt.Sprintf("%s read `%s`", w.thread(here.act), name)

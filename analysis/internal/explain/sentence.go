@@ -8,6 +8,7 @@ import (
 
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/trace"
 	"heddle/analysis/internal/witness"
 )
 
@@ -19,7 +20,7 @@ type difference struct {
 	// preemption is the switch that the other execution does without, if failing does not tell it.
 	preemption string
 
-	failingEvents, passingEvents []int
+	inFailing, inPassing []trace.Mention
 }
 
 // wording needs the machine to stand at the failure.
@@ -50,21 +51,21 @@ func (r *runner) word(failed *observation, passing *rival, decisive *inputChange
 	switch {
 	case w.failure.Check == machine.Race:
 		cause, events := w.raceCause()
-		sentence, d.failingEvents = given(input)+cause, events
+		sentence, d.inFailing = given(input)+cause, events
 		if d.alone != "" {
 			sentence += nearest + d.alone
 		}
 	case passing == nil:
 		sentence = w.nothingPasses()
 	case passing.byInput:
-		sentence, d.failingEvents = w.inputDifference(decisive), []int{max(decisive.from.Step, 0)}
+		sentence, d.inFailing = w.inputDifference(decisive), w.mentionOfInput(decisive.from)
 	default:
 		sentence = given(input, d.preemption) + d.failing + nearest + d.passing
 	}
 	if !strings.HasPrefix(sentence, "main") {
 		sentence = strings.ToUpper(sentence[:1]) + sentence[1:]
 	}
-	return Result{Sentence: sentence + ".", FailingEvents: d.failingEvents, PassingEvents: d.passingEvents}
+	return Result{Sentence: sentence + ".", InFailing: d.inFailing, InPassing: d.inPassing}
 }
 
 // given opens a sentence with those of its conditions that are not empty.
@@ -76,7 +77,7 @@ func given(conditions ...string) string {
 }
 
 // scheduleDifference prefers what lies nearest to the failure's own terms: a free for a use after it,
-// the lock that a thread is stuck on for a deadlock, and otherwise a read that got another value.
+// the lock that a thread is stuck on for a deadlock, a call that fell short, and otherwise a read that got another value.
 func (w wording) scheduleDifference(passed *observation) difference {
 	if i := slices.IndexFunc(w.failed.reads, func(r read) bool { return r.freed }); i >= 0 {
 		return w.earlyFree(&w.failed.reads[i], passed)
@@ -89,6 +90,11 @@ func (w wording) scheduleDifference(passed *observation) difference {
 		if found := w.failed.reversals(passed, func(address uint32) bool { return stuckOn[address] }); len(found) > 0 {
 			return w.reversed(found[len(found)-1])
 		}
+	}
+	if here, there := w.failed.lastSetback(passed); here != nil {
+		d := w.fellShort(here, there)
+		d.preemption = w.preemption(passed, here.thread)
+		return d
 	}
 	if here, there := w.decisiveRead(passed); here != nil {
 		d := w.otherWrite(here, there)
@@ -117,43 +123,6 @@ func (w wording) preemption(passed *observation, subject *machine.Thread) string
 	return machine.ThreadName(stopped.Thread.Number) + " preempted at " + w.line(stopped.Site)
 }
 
-// verbs returns the past and the present of an operation.
-func verbs(kind machine.EventKind) (past, present string) {
-	switch kind {
-	case machine.Lock:
-		return "took", "takes"
-	case machine.TryLock:
-		return "tried", "tries"
-	case machine.Sleep:
-		return "began to wait on", "waits on"
-	case machine.Signal, machine.Broadcast:
-		return "signaled", "signals"
-	default:
-		return "used", "uses"
-	}
-}
-
-func (w wording) reversed(r reversal) difference {
-	name := "`" + w.m.SyncName(uint64(r.late.address)) + "`"
-	early, _ := verbs(r.early.kind)
-	late, instead := verbs(r.late.kind)
-	late += " it"
-	d := difference{failingEvents: []int{r.early.event}, passingEvents: []int{r.lateThere.event}}
-	if r.late.pending {
-		late = "could get to it"
-	} else {
-		d.failingEvents = append(d.failingEvents, r.late.event)
-	}
-	if !r.earlyThere.pending {
-		d.passingEvents = append(d.passingEvents, r.earlyThere.event)
-	}
-	d.failing = fmt.Sprintf("%s %s %s at %s before %s %s at %s",
-		w.thread(r.early.act), early, name, w.line(r.early.site), w.thread(r.late.act), late, w.line(r.late.site))
-	d.passing = fmt.Sprintf("%s %s it first", w.thread(r.late.act), instead)
-	d.alone = fmt.Sprintf("%s %s %s before %s", w.thread(r.late.act), instead, name, w.thread(r.early.act))
-	return d
-}
-
 func (w wording) otherSwitch(passed *observation) difference {
 	at := w.failed.fork(passed)
 	if at < 0 {
@@ -161,7 +130,7 @@ func (w wording) otherSwitch(passed *observation) difference {
 	}
 	ran, instead := w.failed.steps[at], passed.steps[at]
 	who, other := machine.ThreadName(ran.Thread.Number), machine.ThreadName(instead.Thread.Number)
-	d := difference{failingEvents: []int{at}, passingEvents: []int{at}}
+	d := difference{inFailing: []trace.Mention{{Event: at}}, inPassing: []trace.Mention{{Event: at}}}
 	d.failing = fmt.Sprintf("%s ran from %s before %s ran from %s", who, w.line(ran.Site), other, w.line(instead.Site))
 	d.passing, d.alone = other+" goes first", other+" goes before "+who
 	if w.failed.steps[at-1].Thread == instead.Thread {
@@ -180,6 +149,15 @@ func (w wording) inputDifference(change *inputChange) string {
 		return fmt.Sprintf("a value that was never written decides, from %s: the same run passes when it holds something else", where)
 	}
 	return fmt.Sprintf("the input decides: the run fails with `%s` = %s at %s, and passes with %s", in.Name, in, where, change.to)
+}
+
+// mentionOfInput is empty for uninitialized memory, which a trace does not list.
+func (w wording) mentionOfInput(in input) []trace.Mention {
+	listed := slices.DeleteFunc(slices.Clone(w.m.Inputs), func(other machine.Input) bool { return other.Kind == witness.Uninitialized })
+	if i := slices.IndexFunc(listed, func(other machine.Input) bool { return other.Symbol == in.Symbol }); i >= 0 {
+		return []trace.Mention{{Event: max(in.Step, 0), Input: i + 1}}
+	}
+	return nil
 }
 
 func (w wording) nothingPasses() string {

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,8 +96,11 @@ func (m *Machine) Waiter(t *Thread) Waiter {
 	w := Waiter{Thread: t.Number, Site: e.Site, Kind: e.Kind, For: -1, Spinning: t.Waiting == Spinning && m.Ready(t)}
 	o := m.Object(e.Object)
 	switch {
+	case m.Ready(t) && len(t.watch) > 0 && t.watch[0].object.Storage == Control && !w.Spinning: // a join that can be cancelled
+		w.Kind, w.For = Join, t.watch[0].object.Owner.Number
 	case m.Ready(t) && len(t.watch) > 0:
-		w.On = m.Name(t.watch[0].object, t.watch[0].offset, t.watch[0].size, e.Site)
+		first := t.watch[0]
+		w.On = cmp.Or(m.syncNameIn(first.object, first.offset), m.Name(first.object, first.offset, first.size, e.Site))
 	case e.Kind == Join:
 		w.For = o.Owner.Number
 	case e.About != 0:
@@ -149,6 +153,8 @@ func (m *Machine) describeWait(w Waiter) string {
 		return who + " waits for " + on + ", which " + ThreadName(w.For) + " held when it exited"
 	case w.For >= 0:
 		return who + " waits for " + on + ", which " + ThreadName(w.For) + " holds"
+	case w.Kind == Lock:
+		return who + " waits for " + on + ", which is locked for reading"
 	default:
 		return who + " waits on " + on + ", and no thread is left to wake it"
 	}

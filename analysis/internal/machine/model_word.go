@@ -100,6 +100,9 @@ const (
 	Queues                      // joins or leaves a queue, which keeps nobody out
 )
 
+// Passage is 0 unless the access was made by Pass.
+func (a *Access) Passage() Passage { return a.passage }
+
 // Pass is a Change that Synchronizes, and that is no progress by itself.
 func (c *Call) Pass(w Word, value uint32, passage Passage) {
 	c.update(w, value, &Access{Role: Synchronizes, passage: passage}, c.m.locksProbed && passage != Queues)

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -69,12 +70,17 @@ func (m *Machine) SyncName(address uint64) string {
 		return fmt.Sprintf("%#x", address)
 	}
 	offset := uint32(address) - o.Base
+	return cmp.Or(m.syncNameIn(o, offset), m.Name(o, offset, min(o.Size-offset, 4), 0))
+}
+
+// syncNameIn is empty unless a sync object of more than one word is at an offset.
+func (m *Machine) syncNameIn(o *Object, offset uint32) string {
 	for size := min(o.Size-offset, 64); size > 4; size-- {
 		if name, leaf := m.NameAndType(o, offset, size, 0); IsSyncType(m.Program.Types[leaf].Name) {
 			return name
 		}
 	}
-	return m.Name(o, offset, min(o.Size-offset, 4), 0)
+	return ""
 }
 
 // IsSyncType reports whether a type's name is that of a lock or other sync object.

@@ -167,6 +167,9 @@ func (a *assembler) hold(change lockChange) {
 func (t *Trace) locksHeld(thread, step int) (locks []string) {
 	for _, hold := range t.Holds {
 		if hold.Thread == thread && hold.From <= step && (hold.To == None || step < hold.To) {
+			if hold.Shared {
+				hold.Lock += " (for reading)"
+			}
 			locks = append(locks, hold.Lock)
 		}
 	}

@@ -14,10 +14,15 @@ func (r *recorder) describeFailure(f machine.Failure) *Failure {
 	if f.Racing[0] != 0 {
 		failure.Race = r.race(f.Racing)
 	}
-	for _, waiter := range cycleFirst(f.Waits) {
+	// A join is only the consequence of another wait, so those go last.
+	isJoin := func(waiter machine.Waiter) bool { return waiter.Kind == machine.Join }
+	joins := slices.DeleteFunc(slices.Clone(f.Waits), func(waiter machine.Waiter) bool { return !isJoin(waiter) })
+	for _, waiter := range append(slices.DeleteFunc(slices.Clone(f.Waits), isJoin), joins...) {
 		reason, object := r.waitsFor(r.m.Threads[waiter.Thread])
-		failure.Waits = append(failure.Waits, Wait{waiter.Thread, r.site(waiter.Site), reason, object, waiter.For, waiter.InCycle})
+		failure.Waits = append(failure.Waits, Wait{waiter.Thread, r.site(waiter.Site), reason, object, waiter.For, false})
 	}
+	r.blameReaders(failure.Waits)
+	failure.Waits = cycleFirst(failure.Waits)
 	return failure
 }
 
@@ -41,19 +46,45 @@ func (r *recorder) race(racing [2]int32) (sides []RacingAccess) {
 	return sides
 }
 
-// cycleFirst puts the threads that wait for each other first, each before the one that it waits for.
-func cycleFirst(waits []machine.Waiter) (ordered []machine.Waiter) {
-	onCycle := map[int]machine.Waiter{}
-	for _, waiter := range waits {
-		if waiter.InCycle {
-			onCycle[waiter.Thread] = waiter
+// blameReaders gives a wait for a read-locked lock one of its readers, which the machine only counts.
+// It takes the likeliest to be on a cycle: another thread that is stuck, or else the waiter itself.
+func (t *Trace) blameReaders(waits []Wait) {
+	stuck, readers := map[int]bool{}, map[string][]int{}
+	for _, wait := range waits {
+		stuck[wait.Thread] = true
+	}
+	for _, hold := range t.Holds {
+		if hold.Shared && hold.To == None {
+			readers[hold.Lock] = append(readers[hold.Lock], hold.Thread)
 		}
 	}
-	isOnCycle := func(waiter machine.Waiter) bool { return waiter.InCycle }
-	if first := slices.IndexFunc(waits, isOnCycle); first >= 0 {
-		for waiter := waits[first]; len(ordered) < len(onCycle); waiter = onCycle[waiter.For] {
-			ordered = append(ordered, waiter)
+	for i := range waits {
+		wait := &waits[i]
+		for _, reader := range readers[wait.Object] {
+			if wait.Holder == None || !stuck[wait.Holder] || wait.Holder == wait.Thread && stuck[reader] {
+				wait.Holder = reader
+			}
 		}
 	}
-	return append(ordered, slices.DeleteFunc(slices.Clone(waits), isOnCycle)...)
+}
+
+// cycleFirst marks threads that wait for each other, and puts each before the one that it waits for.
+func cycleFirst(waits []Wait) []Wait {
+	position := map[int]int{}
+	for i, wait := range waits {
+		position[wait.Thread] = i
+	}
+	var cycle []Wait
+	reachedFrom := map[int]int{}
+	for start := 0; start < len(waits) && cycle == nil; start++ {
+		at, waiting := start, true
+		for ; waiting && reachedFrom[at] == 0; at, waiting = position[waits[at].Holder] {
+			reachedFrom[at] = start + 1
+		}
+		for ; waiting && reachedFrom[at] == start+1 && !waits[at].OnCycle; at = position[waits[at].Holder] {
+			waits[at].OnCycle = true
+			cycle = append(cycle, waits[at])
+		}
+	}
+	return append(cycle, slices.DeleteFunc(waits, func(wait Wait) bool { return wait.OnCycle })...)
 }

@@ -32,6 +32,8 @@ type Trace struct {
 	Witness witness.Witness `json:"witness"`        // the schedule that ran
 	// Context is where its threads start, if that is not at main.
 	Context []string `json:"context,omitempty"`
+	// Mentioned is the steps that the finding's explanation speaks of, the decisive one first.
+	Mentioned []int `json:"mentioned,omitempty"`
 }
 
 // Ending is how an execution ended.

@@ -39,7 +39,7 @@ func Record(ctx context.Context, config machine.Config, sources []Source, reques
 		return nil, err
 	}
 	m.Hooks = machine.Hooks{}
-	r.finish(plan)
+	r.finish(plan, request.Mentions)
 	return r.Trace, nil
 }
 
@@ -91,7 +91,7 @@ func contestedObjects(m *machine.Machine) map[machine.ObjectID]bool {
 }
 
 // finish adds what can be known only once every step has run.
-func (r *recorder) finish(plan *plan) {
+func (r *recorder) finish(plan *plan, mentions []Mention) {
 	m := r.m
 	r.Threads = r.Threads[:r.spawned]
 	if len(r.Steps) == 0 {
@@ -110,10 +110,28 @@ func (r *recorder) finish(plan *plan) {
 	}
 	r.Blocks = slices.DeleteFunc(r.Blocks, func(b Block) bool { return b.From == b.To })
 	r.foldSolitaryWork(r.failedStep)
+	for _, mention := range mentions {
+		if step := r.stepOfMention(mention); step != None {
+			r.Mentioned, r.Steps[step].Private = append(r.Mentioned, step), false
+		}
+	}
 	m.Reset()
 	for _, c := range r.memory.known {
 		if c.index != None && c.object.Storage == machine.Static {
 			r.Cells[c.index].Initial = r.initial(c.object, c.part)
 		}
 	}
+}
+
+func (r *recorder) stepOfMention(mention Mention) int {
+	if mention.Input > 0 && mention.Input <= len(r.Inputs) {
+		return r.Inputs[mention.Input-1].Step
+	}
+	if mention.Event < 0 || mention.Event >= len(r.m.Steps) {
+		return None
+	}
+	if from, to := r.m.StepAccesses(mention.Event); mention.Access >= 0 && mention.Access < int(to-from) {
+		return r.stepOf(from + int32(mention.Access))
+	}
+	return slices.IndexFunc(r.Steps, func(step Step) bool { return step.Event+step.Events > mention.Event })
 }

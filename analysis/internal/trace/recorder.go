@@ -48,7 +48,7 @@ func (r *recorder) step(t *machine.Thread, work int64) {
 	if began != machine.Start {
 		holder = r.current()
 	}
-	if began == machine.Section {
+	if r.beginsOwnSection(t) {
 		r.act("begin an atomic section", "")
 	}
 	m.Step(t)

@@ -21,9 +21,19 @@ type Request struct {
 	Witness witness.Witness
 	// Sought is the bug that the reader is after. The trace tells it rather than any other.
 	Sought *Bug
+	// Mentions are what its explanation speaks of.
+	Mentions []Mention
 	// changed is the inputs that differ from those that the schedule was made for. With any, turns
 	// of threads that cannot run are passed over.
 	changed []witness.Input
+}
+
+// Mention points into an execution. A thread with no rival makes many accesses in one event, so the
+// event alone would not do.
+type Mention struct {
+	Event  int `json:"event"`            // of the witness, from 0
+	Access int `json:"access,omitempty"` // among the event's, from 0
+	Input  int `json:"input,omitempty"`  // if set, it stands for this one of the trace's inputs, from 1
 }
 
 // plan is what a rehearsal has settled.

@@ -1,8 +1,13 @@
 package trace
 
 import (
+	"fmt"
+	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
+	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 )
 
@@ -14,10 +19,8 @@ const (
 // operation is a library event that has begun. What came of it is in the machine's log.
 type operation struct {
 	machine.Event
-	function string
-	// object and kind are the name and the type of what it works on.
-	object, kind string
-	firstAccess  int
+	function    string
+	firstAccess int
 }
 
 func (w *watcher) event(c *machine.Call, e machine.Event) {
@@ -35,71 +38,33 @@ func (w *watcher) event(c *machine.Call, e machine.Event) {
 		w.act("free", w.object(o))
 		w.bury(o)
 	case e.About != 0 && e.Kind != machine.Spawn:
-		op.object, op.kind = w.syncObject(e.About)
 		w.operation = op
 	}
 }
 
-func isLock(typeName string) bool {
-	return typeName == "" || strings.Contains(typeName, "mutex") || strings.Contains(typeName, "mtx") || strings.Contains(typeName, "lock")
-}
-
 func (w *watcher) finishOperation() {
-	op := w.operation
+	begun := w.operation
 	w.operation = nil
-	var exclusive, wrote bool
+	accesses := w.m.Accesses[min(begun.firstAccess, len(w.m.Accesses)):]
+	op := NewOperation(w.m, begun.Event, begun.function, accesses)
+	object, typeName := w.syncObject(op.About)
+	w.act(op.Verb(), object)
+
 	var woken []string
-	for _, a := range w.m.Accesses[min(op.firstAccess, len(w.m.Accesses)):] {
-		if o := w.m.Object(a.Object); o.Storage == machine.Control && o.Owner != w.running.thread && a.Kind&machine.Writes != 0 {
+	for _, a := range accesses {
+		if o := w.m.Object(a.Object); o.Storage == machine.Control && o.Owner != w.running.thread && a.Order != ir.Relaxed && a.Kind&machine.Writes != 0 {
 			woken = append(woken, w.threads[o.Owner.Number].Name)
 		}
-		exclusive = exclusive || a.Role == machine.Locks
-		wrote = wrote || a.Kind&machine.Writes != 0
 	}
-	takes := (op.Kind == machine.Lock || op.Kind == machine.TryLock) && isLock(op.kind)
+	signals := op.Kind == machine.Signal || op.Kind == machine.Broadcast
 	switch {
-	case takes && !wrote && op.Kind == machine.TryLock:
-		w.act("fail to lock", op.object)
-	case takes && wrote && !exclusive && strings.Contains(op.kind, "rwlock"):
-		w.act("read-lock", op.object)
-		w.changeLock(lockChange{lock: op.object, taken: true, shared: true})
-	case takes:
-		w.act("lock", op.object)
-	case op.Kind == machine.Unlock && isLock(op.kind):
-		w.act("unlock", op.object)
-		if wrote && !w.releases(op.firstAccess) {
-			w.changeLock(lockChange{lock: op.object})
-		}
-	default:
-		w.describeSync(op, woken)
+	case len(woken) > 0 && (signals || typeName == "pthread_barrier_t"):
+		w.act("wakes", strings.Join(woken, ", "))
+	case signals:
+		w.act("wakes nobody", "")
+	case op.Kind == machine.Unlock && op.Word != nil && op.Word.Role == machine.Synchronizes && op.Word.Passage() == 0 && op.Word.Kind&machine.Writes != 0:
+		w.changeLock(lockChange{lock: object}) // another thread's
 	}
-}
-
-func (w *watcher) describeSync(op *operation, woken []string) {
-	switch op.Kind {
-	case machine.Sleep:
-		w.act("wait on", op.object)
-	case machine.Wake:
-		w.act("wake from", op.object)
-	case machine.Signal:
-		w.act(op.function[strings.LastIndex(op.function, "_")+1:], op.object)
-		if len(woken) > 0 {
-			w.act("wakes", strings.Join(woken, ", "))
-		} else if !strings.HasPrefix(op.kind, "sem") {
-			w.act("wakes nobody", "")
-		}
-	default:
-		w.act(strings.TrimPrefix(op.function, "pthread_"), op.object)
-	}
-}
-
-func (w *watcher) releases(firstAccess int) bool {
-	for _, a := range w.m.Accesses[firstAccess:] {
-		if a.Role == machine.Unlocks {
-			return true
-		}
-	}
-	return false
 }
 
 // logged notes an entry of the machine's log that is no plain read or write.
@@ -110,16 +75,49 @@ func (w *watcher) logged(a *machine.Access) {
 	case a.Role == machine.Frees && o.Storage != machine.Heap && a.Offset == 0:
 		w.act("end the life of", w.object(o))
 		w.bury(o)
-	case a.Role == machine.Prepares && a.Offset == w.syncPart(o, a.Offset).start():
-		w.act(w.preparation(), w.lvalue(o, w.syncPart(o, a.Offset).path))
-	case a.Role == machine.Locks || a.Role == machine.Unlocks:
-		lock, state := w.memory.cell(o, w.syncPart(o, a.Offset)), unlocked
-		if a.Role == machine.Locks {
-			state = "held by " + w.threads[a.Thread].Name
-		}
-		w.changeLock(lockChange{lock: lock.Name, taken: a.Role == machine.Locks})
-		w.current().change(lock, state)
+	case a.Role == machine.Frees || a.Role == machine.Futile || a.Kind&machine.Writes == 0:
+	case a.Offset == w.syncPart(o, a.Offset).start():
+		w.syncChanged(o, a)
 	}
+}
+
+// syncChanged notes a write to the first word of a sync object.
+func (w *watcher) syncChanged(o *machine.Object, a *machine.Access) {
+	c, word := w.memory.cell(o, w.syncPart(o, a.Offset)), a.New.Bits
+	switch shares := a.Passage() == machine.Shares; {
+	case a.Role == machine.Prepares:
+		w.act(w.preparation(), c.Name)
+		if c.Type != "sem_t" || w.preparation() == "destroy" || o.State != machine.Live {
+			return
+		}
+		word, _ = w.m.Inspect(o, a.Offset, 4)
+	case a.Role == machine.Locks || a.Role == machine.Unlocks || shares || a.Passage() == machine.Unshares:
+		w.changeLock(lockChange{lock: c.Name, taken: a.Role == machine.Locks || shares, shared: shares})
+	case !c.isSync:
+		return
+	}
+	if state := w.syncState(c.Type, word); state != "" {
+		w.current().change(c, state)
+	}
+}
+
+// syncState spells the first word of a sync object, or is empty if the steps say all that it would.
+func (n *namer) syncState(typeName string, word uint64) string {
+	switch owner := n.m.ThreadOf(word); {
+	case typeName == "sem_t":
+		return strconv.FormatUint(word, 10)
+	case typeName == "pthread_barrier_t":
+		return fmt.Sprintf("%d waiting", word)
+	case strings.Contains(typeName, "once"):
+		return [...]string{"not run", "running", "done"}[min(word, 2)]
+	case typeName == "pthread_cond_t" || typeName == "cnd_t":
+		return ""
+	case owner != nil:
+		return "held by " + n.threads[owner.Number].Name
+	case word != 0:
+		return english.Plural(int(word), "reader", "")
+	}
+	return unlocked
 }
 
 // preparation tells the initializing of a sync object from its destruction, which the log does not.
@@ -161,22 +159,34 @@ func (n *namer) syncObject(address uint32) (name, typeName string) {
 }
 
 // waitsFor says why a thread is not enabled, and names what it waits for.
-func (n *namer) waitsFor(t *machine.Thread) (reason, object string) {
-	waiter := n.m.Waiter(t)
+func (w *watcher) waitsFor(t *machine.Thread) (reason, object string) {
+	waiter := w.m.Waiter(t)
 	switch {
 	case waiter.Spinning:
 		return "spins on " + waiter.On, waiter.On
-	case n.m.Ready(t):
-		return "waits to get through its atomic section", waiter.On
 	case waiter.Kind == machine.Join:
-		return "waits for " + n.threads[waiter.For].Name + " to end", n.threads[waiter.For].Name
+		return "waits for " + w.threads[waiter.For].Name + " to end", w.threads[waiter.For].Name
+	case w.beginsOwnSection(t):
+		return "waits to get through its atomic section", waiter.On
 	}
-	object = waiter.On
+	object, typeName := waiter.On, ""
 	if t.Next.About != 0 {
-		object, _ = n.syncObject(t.Next.About)
+		object, typeName = w.syncObject(t.Next.About)
 	}
-	if waiter.Kind == machine.Wake {
-		return "waits on " + object, object
+	switch {
+	case typeName == "pthread_barrier_t":
+		return "waits at " + object, object
+	case waiter.Kind == machine.Lock || strings.Contains(typeName, "once"):
+		return "waits for " + object, object
 	}
-	return "waits for " + object, object
+	return "waits on " + object, object
+}
+
+// beginsOwnSection tells the program's atomic sections from those that the library uses to make a call one event.
+func (w *watcher) beginsOwnSection(t *machine.Thread) bool {
+	if t.Next.Kind != machine.Section {
+		return false
+	}
+	top := &t.Frames()[len(t.Frames())-1]
+	return !top.Function.Library && Callee(w.m.Program, top.Function, top.PC) == "__VERIFIER_atomic_begin"
 }

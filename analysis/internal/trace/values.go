@@ -79,7 +79,8 @@ func (n *namer) initial(o *machine.Object, p part) string {
 	case o.State != machine.Live:
 		return ""
 	case machine.IsSyncType(n.m.Program.Types[p.id].Name):
-		return unlocked
+		word, _ := n.m.Inspect(o, p.start(), 4)
+		return n.syncState(n.m.Program.Types[p.id].Name, word)
 	}
 	return n.stored(o, p)
 }

@@ -35,7 +35,7 @@ type follower struct {
 	open   *draft // the last of them, while more can be added to it
 
 	instructions int    // of the user's that it has begun
-	callee       string // of the last direct call among them
+	callee       string // of the last call among them
 }
 
 type stackEntry struct {
@@ -85,8 +85,8 @@ func (w *watcher) instruction(t *machine.Thread) {
 		w.parameters(top)
 	}
 	in := &top.Function.Code[top.PC]
-	if in.Op == ir.Call && top.Function.Calls[in.Imm].Callee != ir.Indirect {
-		f.callee = w.m.Program.Functions[top.Function.Calls[in.Imm].Callee].Name
+	if in.Op == ir.Call {
+		f.callee = Callee(w.m.Program, top.Function, top.PC)
 	}
 	switch {
 	case in.Op == ir.Loop && f.open != nil && f.open.visible():

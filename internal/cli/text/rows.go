@@ -65,7 +65,7 @@ func onlyEnds(step *analysis.TraceStep) bool {
 
 // rankRows finds what a reader needs: the failure, the events that the explanation names, the
 // preemptions, and the chain of writes and locks that leads to them.
-func rankRows(rows []row, rowOf []int, trace *analysis.Trace, explanation *analysis.Explanation) {
+func rankRows(rows []row, rowOf []int, trace *analysis.Trace) {
 	raise := func(step int, to rank) {
 		if step >= 0 && step < len(rowOf) {
 			rows[rowOf[step]].rank = max(rows[rowOf[step]].rank, to)
@@ -86,13 +86,9 @@ func rankRows(rows []row, rowOf []int, trace *analysis.Trace, explanation *analy
 	for _, input := range trace.Inputs {
 		raise(input.Step, causal)
 	}
-	for i := range trace.Steps {
-		step := &trace.Steps[i]
-		inStep := func(event int) bool { return step.Event <= event && event < step.Event+step.Events }
-		if explanation != nil && slices.ContainsFunc(explanation.FailingEvents, inStep) {
-			raise(i, essential)
-			rows[rowOf[i]].named = true
-		}
+	for _, step := range trace.Mentioned {
+		raise(step, essential)
+		rows[rowOf[step]].named = true
 	}
 	// A thread's last visible row in a turn says how far it got.
 	preempted := false

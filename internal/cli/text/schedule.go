@@ -25,7 +25,7 @@ type scheduleTable struct {
 
 func (p *Printer) schedule(finding *analysis.Finding, trace *analysis.Trace) {
 	rows, rowOf := rowsOf(trace)
-	rankRows(rows, rowOf, trace, finding.Explanation)
+	rankRows(rows, rowOf, trace)
 	chooseRows(rows)
 
 	table := scheduleTable{Printer: p, trace: trace, lines: lineNamer{finding.At.File}}
@@ -76,7 +76,7 @@ func (t *scheduleTable) turns(rows []row) {
 			t.skippedTurns(skipped)
 			skipped = nil
 			t.turn(turn)
-		} else if slices.ContainsFunc(turn, func(r row) bool { return r.rank > private }) {
+		} else if slices.ContainsFunc(turn, func(r row) bool { return r.rank > private || onlyEnds(&r.steps[len(r.steps)-1]) }) {
 			skipped = append(skipped, turn[0].thread)
 		}
 	}
