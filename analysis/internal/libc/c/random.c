@@ -4,38 +4,61 @@
 /* Whether rand is an input, and a new input from 0 to RAND_MAX. */
 int __heddle_rand_is_input(void), __heddle_rand(void);
 
-/* glibc's generator: each word is the sum of those 3 and 31 places before it. */
-enum { LONG_LAG = 31, SHORT_LAG = 3 };
-static unsigned rand_words[LONG_LAG], rand_position;
-static bool rand_seeded;
+/* glibc's generator: each word is the sum of those a short and a long lag before it. This fits in a
+ * struct random_data. */
+struct generator {
+  unsigned *words;
+  int long_lag, short_lag, position;
+};
 
-static int next_word(void) {
-  unsigned at = rand_position;
-  rand_position = (at + 1) % LONG_LAG;
-  return (rand_words[(at + SHORT_LAG) % LONG_LAG] += rand_words[at]) >> 1;
+static int next_word(struct generator *g) {
+  int at = g->position;
+  if (g->long_lag == 1) return *g->words = (*g->words * 1103515245 + 12345) & 0x7fffffff;
+  g->position = (at + 1) % g->long_lag;
+  return (g->words[(at + g->short_lag) % g->long_lag] += g->words[at]) >> 1;
 }
+
+int srandom_r(unsigned seed, struct generator *g) {
+  long long word = seed ? (int)seed : 1;
+  for (int i = 0; i < g->long_lag; i++) {
+    g->words[i] = word;
+    word = word * 16807 % 2147483647;
+    if (word < 0) word += 2147483647;
+  }
+  g->position = 0;
+  for (int i = 0; g->long_lag > 1 && i < 10 * g->long_lag; i++) next_word(g);
+  return 0;
+}
+
+int initstate_r(unsigned seed, unsigned *state, size_t size, struct generator *g) {
+  if (size < 8) return fail(EINVAL);
+  int lag = size < 32 ? 1 : size < 64 ? 7 : size < 128 ? 15 : size < 256 ? 31 : 63;
+  *g = (struct generator){state + 1, lag, lag == 7 || lag == 31 ? 3 : 1};
+  return srandom_r(seed, g);
+}
+
+int random_r(struct generator *g, int *result) {
+  __heddle_assuming("`random_r` gives glibc's sequence for its seed", NULL);
+  *result = next_word(g);
+  return 0;
+}
+
+static unsigned rand_state[32];
+static struct generator rand_generator;
 
 void srandom(unsigned seed) {
   if (__heddle_rand_is_input()) return;
   ATOMICALLY;
-  long long word = seed ? (int)seed : 1;
-  for (int i = 0; i < LONG_LAG; i++) {
-    rand_words[i] = word;
-    word = word * 16807 % 2147483647;
-    if (word < 0) word += 2147483647;
-  }
-  rand_position = 0;
-  rand_seeded = true;
-  for (int i = 0; i < 10 * LONG_LAG; i++) next_word();
+  initstate_r(seed, rand_state, sizeof rand_state, &rand_generator);
 }
 ALIAS(srandom, srand);
 
 long random(void) {
   if (__heddle_rand_is_input()) return __heddle_rand();
   ATOMICALLY;
-  if (!rand_seeded) srandom(1);
+  if (!rand_generator.words) srandom(1);
   __heddle_assuming("`rand` gives glibc's sequence for its seed", NULL);
-  return next_word();
+  return next_word(&rand_generator);
 }
 
 int rand(void) { return random(); }
@@ -84,6 +107,12 @@ long mrand48(void) { return (int)((drand48_state = step48(drand48_state)) >> 16)
 double erand48(unsigned short state[3]) { return split48(state, step48(join48(state))) * 0x1p-48; }
 long nrand48(unsigned short state[3]) { return split48(state, step48(join48(state))) >> 17; }
 long jrand48(unsigned short state[3]) { return (int)(split48(state, step48(join48(state))) >> 16); }
+
+/* A struct drand48_data starts with the state. */
+int srand48_r(long seed, unsigned short *state) { return split48(state, (unsigned long long)(unsigned)seed << 16 | 0x330e), 0; }
+int drand48_r(unsigned short *state, double *result) { return *result = erand48(state), 0; }
+int lrand48_r(unsigned short *state, long *result) { return *result = nrand48(state), 0; }
+int mrand48_r(unsigned short *state, long *result) { return *result = jrand48(state), 0; }
 
 ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
   heddle_bytes(buffer, size, "getrandom()");

@@ -242,3 +242,24 @@ int memcpy_s(void *target, size_t room, const void *source, size_t size) {
   size_t distance = (size_t)target - (size_t)source;
   return memmove_s(target, room, least(distance, -distance) < size ? NULL : source, size);
 }
+
+static bool is_digit(char c) { return in_range(c, '0', '9'); }
+
+/* Runs of digits compare as numbers, and those with leading zeros as fractions. */
+int strverscmp(const char *a, const char *b) {
+  size_t at = 0, run = 0;
+  bool only_zeros = true;
+  for (; a[at] == b[at]; at++) {
+    if (!a[at]) return 0;
+    if (!is_digit(a[at])) run = at + 1, only_zeros = true;
+    else if (a[at] != '0') only_zeros = false;
+  }
+  if (in_range(a[run], '1', '9') && in_range(b[run], '1', '9')) {
+    size_t end = at;
+    while (is_digit(a[end]) && is_digit(b[end])) end++;
+    if (is_digit(a[end]) != is_digit(b[end])) return is_digit(a[end]) ? 1 : -1;
+  } else if (only_zeros && run < at && is_digit(a[at]) != is_digit(b[at])) {
+    return is_digit(a[at]) ? -1 : 1;
+  }
+  return (unsigned char)a[at] - (unsigned char)b[at];
+}

@@ -71,3 +71,10 @@ unsigned umask(unsigned mask) {
   __heddle_assuming("the umask is 022", NULL);
   return 022;
 }
+
+/* What CPU_COUNT calls. */
+int __sched_cpucount(size_t size, const unsigned char *set) {
+  int count = 0;
+  for (size_t i = 0; i < size; i++) count += __builtin_popcount(set[i]);
+  return count;
+}

@@ -29,4 +29,15 @@ int main(void) {
     printf("%.17g ", drand48()), printf("%ld ", lrand48()), printf("%ld ", mrand48());
     printf("%.17g ", erand48(state)), printf("%ld\n", jrand48(state));
   }
+  for (int size = 8; size <= 256; size *= 2) {
+    struct random_data generator = {0};
+    struct drand48_data linear;
+    int words[64], word;
+    long whole;
+    double fraction;
+    initstate_r(size, (char *)words, size, &generator), srand48_r(size, &linear);
+    for (int i = 0; i < 70; i++) random_r(&generator, &word);
+    drand48_r(&linear, &fraction), lrand48_r(&linear, &whole), mrand48_r(&linear, &whole);
+    printf("%d %.17g %ld\n", word, fraction, whole);
+  }
 }

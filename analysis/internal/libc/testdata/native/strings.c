@@ -41,6 +41,9 @@ int main(void) {
     printf(" %s %s\n", whole, part);
     free(whole), free(part);
   }
+  const char *versions[] = {"", "000", "00", "01", "010", "09", "0", "1", "9", "10", "a1", "a10b", "a9b", "1a", "0a", NULL};
+  for (const char **a = versions; *a; a++, puts(""))
+    for (const char **b = versions; *b; b++) SIGN(strverscmp(*a, *b));
   char tokens[] = ",,one, two,,", fields[] = "x::y:", *rest = fields;
   for (char *token = strtok(tokens, ", "); token; token = strtok(NULL, ", ")) printf("[%s]", token);
   for (char *field; (field = strsep(&rest, ":"));) printf("<%s>", field);
