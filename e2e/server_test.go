@@ -20,6 +20,7 @@ type server struct {
 	t       *testing.T
 	url     string
 	dataDir string
+	token   string
 	stop    func()
 }
 
@@ -38,6 +39,7 @@ func (s *server) start() {
 	config := web.Config{
 		Addr:      strings.TrimPrefix(s.url, "http://"),
 		DataDir:   s.dataDir,
+		Token:     s.token,
 		Workers:   1, // so that one endless run keeps the next in the queue
 		Log:       slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
 		Listening: func(url string) { listening <- url },

@@ -26,7 +26,7 @@ func (s *server) createRun(w http.ResponseWriter, r *http.Request) error {
 	if r.ContentLength > maxUploadBytes {
 		return errTooLarge
 	}
-	u, err := readUpload(w, r)
+	u, err := readUpload(r)
 	if err != nil {
 		return err
 	}

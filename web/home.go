@@ -63,7 +63,7 @@ func (s *server) sendHome(w http.ResponseWriter, r *http.Request, status int, fo
 // asks with ?inline for only the run's place or the refusal, since it still has the text.
 func (s *server) submitForm(w http.ResponseWriter, r *http.Request) error {
 	inline := r.URL.Query().Has("inline")
-	u, err := readUpload(w, r)
+	u, err := readUpload(r)
 	form := formOf(u)
 	if err == nil {
 		var location string

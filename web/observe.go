@@ -5,15 +5,31 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
+	"path/filepath"
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
 	"github.com/go-chi/chi/v5"
 	"github.com/go-chi/chi/v5/middleware"
+
+	"heddle/analysis"
 )
 
 func init() { metrics.ExposeMetadata(true) }
+
+func (s *server) logStart(address net.Addr) {
+	s.log.Info("serving", "addr", address.String(), "needs_token", s.config.Token != "",
+		"operator_token", filepath.Join(s.config.DataDir, operatorTokenFile))
+	_, missing := analysis.FindCompiler("")
+	if missing == nil && s.config.Analyzer == nil {
+		_, missing = analysis.FindSolver("")
+	}
+	if missing != nil {
+		s.log.Warn("no run can succeed", "error", missing.Error())
+	}
+}
 
 // observe logs and counts requests by their routes, since a path holds a run's id, which is the key to it.
 func (s *server) observe(next http.Handler) http.Handler {

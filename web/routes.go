@@ -38,7 +38,7 @@ func (s *server) routes(isKnownHost func(string) bool) chi.Router {
 	const compressionLevel = 3
 	r := chi.NewRouter()
 	r.Use(s.observe, securityHeaders, s.refuseStrangers(isKnownHost), s.limitRate("requests", readsPerStart*s.config.Rate), s.identify)
-	r.Use(middleware.GetHead, middleware.Compress(compressionLevel))
+	r.Use(middleware.RequestSize(maxUploadBytes), middleware.GetHead, middleware.Compress(compressionLevel))
 	r.NotFound(s.handle(func(http.ResponseWriter, *http.Request) error { return errNoRoute }))
 	members := r.With(s.requireMember)
 	starts := members.With(s.limitRate("requests that start work", s.config.Rate), s.limitUploads)

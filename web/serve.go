@@ -155,6 +155,7 @@ func (s *server) serve(ctx context.Context, listener net.Listener) error {
 		}
 		return nil
 	})
+	s.logStart(listener.Addr())
 	if s.config.Listening != nil {
 		s.config.Listening("http://" + listener.Addr().String())
 	}

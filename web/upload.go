@@ -35,16 +35,15 @@ type upload struct {
 }
 
 // readUpload returns what it has read even on an error, so that a form can be shown again.
-func readUpload(w http.ResponseWriter, r *http.Request) (*upload, error) {
+func readUpload(r *http.Request) (*upload, error) {
 	u := &upload{fields: url.Values{}, held: heldUploadOf(r)}
-	r.Body = http.MaxBytesReader(w, r.Body, maxUploadBytes)
 	parts, err := r.MultipartReader()
 	if err != nil {
 		return u, refuse(http.StatusBadRequest, `Send multipart/form-data, with one "file" part for each source.`)
 	}
 	for range maxFormParts {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the form was cut short
+		if err == io.EOF { // a wrapped EOF means that the form was cut short
 			return u, nil
 		}
 		if err != nil {
@@ -170,7 +169,7 @@ func checkName(name string) error {
 
 // unpack lets the editor show the files of a zip.
 func unpack(w http.ResponseWriter, r *http.Request) error {
-	u, err := readUpload(w, r)
+	u, err := readUpload(r)
 	if err != nil {
 		return err
 	}

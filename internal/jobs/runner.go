@@ -139,6 +139,7 @@ func (r *Runner) Work(ctx context.Context) {
 	chores.Go(func() { r.expireRuns(ctx) })
 	<-ctx.Done()
 	r.stopping.Store(true)
+	r.config.Log.Info("stopping", "drain", r.config.Drain.String())
 	defer time.AfterFunc(r.config.Drain, interrupt).Stop()
 	workers.Wait()
 	chores.Wait()
