@@ -112,7 +112,7 @@ func (s *server) requireMember(next http.Handler) http.Handler {
 		case accessToken(r) != "":
 			return challenge(w, wrongToken)
 		}
-		return challenge(w, "This server needs its access token for anything but reading a run. Its operator has it.")
+		return challenge(w, "This needs the server's access token. Ask its operator for it.")
 	})
 }
 

@@ -126,6 +126,15 @@ func TestSteeringStopsAtItsLimit(t *testing.T) {
 	}
 }
 
+func TestCompilingStopsAtItsLimit(t *testing.T) {
+	r := newRunner(t, openStore(t))
+	r.maxCompileTime = time.Microsecond
+	_, err := r.Submit(t.Context(), submission(failing))
+	if refused, ok := errors.AsType[*analysis.InputError](err); !ok || !strings.Contains(refused.Message, "compiling took longer than the limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRetentionDeletesARunAfterItsEnd(t *testing.T) {
 	db := openStore(t)
 	r := newRunner(t, db)

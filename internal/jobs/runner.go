@@ -49,6 +49,7 @@ type Runner struct {
 	arriving  atomic.Int64  // submissions that are yet to be compiled and queued
 	stopping  atomic.Bool
 
+	maxCompileTime  time.Duration
 	maxSteeredBytes int
 
 	mutex  sync.Mutex // held while a run leaves the queue
@@ -87,6 +88,7 @@ func New(ctx context.Context, db *store.Store, config Config) (*Runner, error) {
 		wakeups:   make(chan struct{}, config.Workers),
 		active:    map[string]*job{},
 
+		maxCompileTime:  maxCompileTime,
 		maxSteeredBytes: maxSteeredBytes,
 	}, nil
 }

@@ -66,8 +66,8 @@ func (r *Runner) compile(ctx context.Context, sources []analysis.Source, options
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
-	tooSlow := &analysis.InputError{Message: fmt.Sprintf("compiling took longer than the limit of %.0f minutes", maxCompileTime.Minutes())}
-	ctx, cancel := context.WithTimeoutCause(ctx, maxCompileTime, tooSlow)
+	tooSlow := &analysis.InputError{Message: fmt.Sprintf("compiling took longer than the limit of %.0f minutes", r.maxCompileTime.Minutes())}
+	ctx, cancel := context.WithTimeoutCause(ctx, r.maxCompileTime, tooSlow)
 	defer cancel()
 	program, err := analysis.Compile(ctx, sources, options)
 	if ctx.Err() != nil {
