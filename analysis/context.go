@@ -21,6 +21,8 @@ type Context struct {
 	Library []string `json:"library,omitempty"`
 	// Bound is the most elements in an array whose length is unknown; DefaultBound if 0.
 	Bound int `json:"bound,omitempty"`
+	// Depth, unless it is 0, ends each thread after so many branches.
+	Depth int `json:"depth,omitempty"`
 }
 
 // ContextSteps are the parts of a search from a context that Options.Without can turn off.
@@ -51,6 +53,10 @@ func (c Context) validate(checks []string) error {
 		return &InputError{fmt.Sprintf("a context has at most %d positions, not %d", mostPositions, positions)}
 	case c.Bound < 0 || c.Bound > mostBound:
 		return &InputError{fmt.Sprintf("the bound on unknown arrays is from 1 to %d, not %d", mostBound, c.Bound)}
+	case c.Depth < 0:
+		return &InputError{"the depth cannot be negative"}
+	case positions == 0 && c.Bound+c.Depth > 0:
+		return &InputError{"a bound and a depth apply only to threads that start at a context"}
 	case positions > 0 && slices.Contains(checks, "leak"):
 		return &InputError{"leaks show only when a whole program ends, so they cannot be checked from a context"}
 	}
@@ -70,7 +76,7 @@ func (p *Program) fragment(options Options) (*fragment.Fragment, error) {
 	options = options.withDefaults()
 	off := func(step string) bool { return slices.Contains(options.Without, step) }
 	request := fragment.Request{
-		From: options.From, Library: options.Library, Bound: cmp.Or(options.Bound, DefaultBound),
+		From: options.From, Library: options.Library, Bound: cmp.Or(options.Bound, DefaultBound), Depth: options.Depth,
 		NoPointsTo: off("points-to"), NoDefinitions: off("definitions"), NoSync: off("sync-invariants"),
 		RaceFree: slices.Contains(options.Checks, "race"), FailingMalloc: options.FailingMalloc,
 		Arguments: 1 + len(options.Args) + len(options.SymbolicArgs),
@@ -95,7 +101,9 @@ func (p *Program) judgeFragment(ctx context.Context, report *Report, began time.
 		return err
 	}
 	report.Warnings = slices.Concat(built.Warnings, report.Warnings)
-	if report.Verdict == Safe && !slices.Contains(report.Assumptions, built.Covers) {
+	if i := slices.Index(report.Assumptions, built.Covers); i >= 0 { // it matters most, so it goes first
+		report.Assumptions = slices.Insert(slices.Delete(report.Assumptions, i, i+1), 0, built.Covers)
+	} else if report.Verdict == Safe {
 		report.Verdict, report.Exhaustive, report.PairsComplete = Unknown, false, false
 		report.Reason = "no start state has the threads at those positions at once, so nothing was searched. " +
 			"Check that they do not hold the same lock or stand on both sides of a barrier, or raise the bound on unknown arrays"

@@ -13,6 +13,7 @@ type Form struct {
 	Files   []analysis.Source
 	Flags   string
 	Args    string
+	From    string
 	Engine  string
 	Checks  []string
 	Timeout string
@@ -34,6 +35,7 @@ func FormFor(files []analysis.Source, options analysis.Options) Form {
 		Files:   files,
 		Flags:   shellWords(options.Flags),
 		Args:    shellWords(options.Args),
+		From:    shellWords(options.From),
 		Engine:  cmp.Or(options.Engine, "auto"),
 		Checks:  options.Checks,
 		Timeout: strconv.FormatFloat(cmp.Or(options.Timeout, analysis.DefaultTimeout).Seconds(), 'f', -1, 64),
@@ -60,6 +62,7 @@ func (f Form) changes() []string {
 	for _, option := range []struct{ prefix, value, fallback, suffix string }{
 		{"", f.Flags, defaults.Flags, ""},
 		{"arguments ", f.Args, defaults.Args, ""},
+		{"from ", f.From, "", ""},
 		{"engine ", f.Engine, defaults.Engine, ""},
 		{"checks ", strings.Join(f.Checks, ", "), strings.Join(defaults.Checks, ", "), ""},
 		{"limit ", f.Timeout, defaults.Timeout, " s"},

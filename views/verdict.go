@@ -30,6 +30,10 @@ func outcome(run store.Run) label {
 
 // verdictWords is a run's state in a sentence, and what qualifies it.
 func verdictWords(run store.Run, findings []analysis.Finding) (headline, detail string) {
+	subject := "program"
+	if len(run.Options.Positions()) > 0 {
+		subject = "fragment"
+	}
 	switch report := run.Summary; {
 	case run.Status == store.Queued:
 		return "Waiting for a free worker…", "This page fills in by itself, and its link already works."
@@ -42,9 +46,9 @@ func verdictWords(run store.Run, findings []analysis.Finding) (headline, detail 
 	case report == nil:
 		return "The run was stopped before it began.", ""
 	case report.Verdict == analysis.Bug:
-		return "This program can reach " + findingsInWords(findings) + ".", bugDetail(report)
+		return "This " + subject + " can reach " + findingsInWords(findings) + ".", bugDetail(report)
 	case report.Verdict == analysis.Safe:
-		return "No input or schedule makes this program fail.", "Heddle covered them all, looking for " + checksInWords(run.Options) + "."
+		return "No input or schedule makes this " + subject + " fail.", "Heddle covered them all, looking for " + checksInWords(run.Options) + "."
 	case run.Status == store.Cancelled:
 		return "The run was stopped before it found a bug.", "That is no proof that there is none."
 	default:

@@ -104,7 +104,7 @@ func formOf(u *upload) views.Form {
 	form := views.FormFor(nil, analysis.Options{})
 	for name, field := range map[string]*string{
 		"flags": &form.Flags, "args": &form.Args, "engine": &form.Engine, "timeout": &form.Timeout, "seed": &form.Seed,
-		"sym-stdin": &form.SymbolicStdin, "kept": &form.Kept,
+		"sym-stdin": &form.SymbolicStdin, "kept": &form.Kept, "from": &form.From,
 	} {
 		if u.fields.Has(name) {
 			*field = u.fields.Get(name)

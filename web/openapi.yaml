@@ -33,6 +33,7 @@ paths:
                 args: {type: string, description: "The program's arguments, quoted likewise."}
                 engine: {type: string, description: "As on the command line, such as auto."}
                 check: {type: string, description: "What to look for, such as assert,race."}
+                from: {type: string, description: "A FUNCTION or FILE:LINE for each thread to start at in place of main, quoted likewise."}
                 without: {type: string, description: The reductions to turn off.}
                 seed: {type: string, pattern: "^[0-9]+$"}
                 sym-stdin: {type: string, pattern: "^[0-9]+$"}

@@ -60,7 +60,7 @@ func parseOptions(fields url.Values) (options analysis.Options, err error) {
 	if fields.Has("options") {
 		return decodeOptions(fields.Get("options"))
 	}
-	for _, name := range []string{"engine", "check", "without", "flags", "args", "timeout", "seed", "with", "sym-stdin"} {
+	for _, name := range []string{"engine", "check", "without", "flags", "args", "timeout", "seed", "with", "sym-stdin", "from"} {
 		if err := checkOptionLength(name, fields[name]); err != nil {
 			return options, err
 		}
@@ -77,6 +77,9 @@ func parseOptions(fields url.Values) (options analysis.Options, err error) {
 		return options, err
 	}
 	if options.Args, err = wordsOption(fields, "args"); err != nil {
+		return options, err
+	}
+	if options.From, err = wordsOption(fields, "from"); err != nil {
 		return options, err
 	}
 	if seed := strings.TrimSpace(fields.Get("seed")); seed != "" {

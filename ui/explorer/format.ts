@@ -18,6 +18,7 @@ export interface Trace {
   mentioned?: number[];
   ending: "failed" | "finished" | "stopped";
   note?: string;
+  context?: string[];
 }
 
 export interface Site { file: string; line: number; function?: string }

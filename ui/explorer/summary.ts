@@ -7,7 +7,7 @@ import type { Page } from "./page";
 const mostInputs = 6;
 
 export function drawSummary(page: Page, execution: Execution, actions: Child, toDecisive: Child): HTMLElement {
-  const { failure, inputs = [] } = execution.trace;
+  const { failure, inputs = [], context } = execution.trace;
   const { title, tone, icon: sign } = outcome(execution);
   const site = failure && execution.site(failure.site);
   const declared = inputs.filter(({ kind }) => kind === "input");
@@ -19,6 +19,8 @@ export function drawSummary(page: Page, execution: Execution, actions: Child, to
       h("span", { class: "muted" }, site?.line ? ["at ", h("code", {}, `${site.file}:${site.line}`)] : `in ${page.title}`,
         values.length > 0 && [" with ", h("code", {}, values.join(", "), declared.length > mostInputs && ", …")])),
     h("div", { class: "summary-actions" }, actions),
+    context && h("p", { class: "why from-context" }, h("strong", {}, "Starts from a context"), " The threads begin at ", h("code", {}, context.join(", ")),
+      ", in a state that a whole program may never reach. Its open values are listed as inputs."),
     page.why ? h("p", { class: "why" }, h("strong", {}, "Why it failed"), " ", h("span", {}, prose(page.why.sentence)), " ", toDecisive)
       : failure && h("p", { class: "why" }, prose(failure.message)));
 }

@@ -4,8 +4,9 @@ import { cpp } from "@codemirror/lang-cpp";
 import { bracketMatching, HighlightStyle, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintGutter, lintKeymap } from "@codemirror/lint";
 import { EditorState, type Extension, type Text } from "@codemirror/state";
-import { EditorView, highlightActiveLineGutter, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
+import { EditorView, highlightActiveLineGutter, highlightSpecialChars, keymap, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
+import { startGutter } from "./starts";
 
 /** One of clang's messages. Lines and columns count from 1, and columns count bytes. */
 export interface CompilerMessage {
@@ -39,7 +40,7 @@ const typingOverSelection = EditorView.domEventHandlers({
 // Tab is left to the browser, so that the keyboard is never trapped in the editor.
 const extensions: Extension = [
   lintGutter(),
-  lineNumbers(),
+  startGutter,
   highlightActiveLineGutter(),
   highlightSpecialChars(),
   history(),

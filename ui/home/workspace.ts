@@ -1,6 +1,6 @@
 // The files of the program being edited. One editor shows each in turn.
 import { setDiagnostics } from "@codemirror/lint";
-import type { EditorState, Text } from "@codemirror/state";
+import type { EditorState, Text, TransactionSpec } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { type CompilerMessage, diagnosticFor, stateFor } from "./editor";
 
@@ -65,6 +65,10 @@ export class Workspace extends EventTarget {
     this.view.setState(file.state);
     this.saveDraftSoon();
     this.dispatchEvent(new Event("change"));
+  }
+
+  tell(change: TransactionSpec): void {
+    this.view.dispatch(change);
   }
 
   focus(): void {

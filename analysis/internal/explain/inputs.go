@@ -40,6 +40,9 @@ func (in input) magnitude() uint64 {
 }
 
 func (in input) String() string {
+	if label := in.Label(in.value); label != "" {
+		return label
+	}
 	if in.negative() {
 		return "-" + strconv.FormatUint(in.magnitude(), 10)
 	}

@@ -29,13 +29,15 @@ type Request struct {
 	// Bound limits the elements of an array whose length is unknown. Half as many blocks come from
 	// each allocation that may run any number of times.
 	Bound int
+	// Depth, unless it is 0, ends each thread after so many branches.
+	Depth int
 
 	// These turn parts of the analysis off.
 	NoPointsTo, NoDefinitions, NoSync bool
 
 	RaceFree      bool // the code before the start has no data race
 	FailingMalloc bool
-	Arguments     int // main's argc
+	Arguments     int // main's argc, or 0 for any
 }
 
 // mostArrivals is how many ways to one position are kept apart.
@@ -59,7 +61,9 @@ type Fragment struct {
 	dirty   set
 	floats  ir.SiteID // where a float decides something, if one does
 	called  map[string]ir.FuncID
+	lengths []string // that an unknown array can have, longest first
 	idle    ir.FuncID
+	counter ir.GlobalID // of each thread's branches
 }
 
 // Build analyses a program and makes the fragment. A bad position gives a PositionError.
@@ -82,6 +86,12 @@ func Build(program *ir.Program, request Request) (*Fragment, error) {
 		if err := f.analyze(program, request, positions); err != nil {
 			return nil, err
 		}
+		if f.unreachable(positions) != "" { // it may only want arguments
+			request.Arguments = 0
+			if err := f.analyze(program, request, positions); err != nil {
+				return nil, err
+			}
+		}
 		if why := f.unreachable(positions); why != "" {
 			f.Open, f.Warnings = true, []string{why + ", so the threads start as if any caller could put them there"}
 		}
@@ -93,7 +103,10 @@ func Build(program *ir.Program, request Request) (*Fragment, error) {
 	}
 	f.plan(positions)
 	f.Covers = f.describe(positions)
-	f.assemble()
+	if f.assemble(); f.Depth > 0 {
+		f.limitDepth()
+		f.Covers += fmt.Sprintf(", and only for the first %d branches of each thread", f.Depth)
+	}
 	return f, nil
 }
 
@@ -176,7 +189,7 @@ func (f *Fragment) unreachable(positions []*position) string {
 func (f *Fragment) describe(positions []*position) string {
 	var starts, ends []string
 	for _, p := range positions {
-		starts, ends = append(starts, p.text), append(ends, "`"+f.program.Functions[p.stack[0].Function].Name+"`")
+		starts, ends = append(starts, p.text), append(ends, f.program.Functions[p.stack[0].Function].Name)
 	}
 	if len(f.Library) > 0 {
 		return fmt.Sprintf("only this fragment is searched: two calls at once, for each pair among %s", listed(distinct(ends), "and"))

@@ -29,12 +29,13 @@ const (
 	awaitName   = "__heddle_context_await"
 	forgetName  = "__heddle_context_forget"
 	releaseName = "__heddle_context_release"
+	countName   = "__heddle_context_count"
 	leaveName   = "__heddle_context_leave"
 )
 
 // errandNames is the library functions that an errand may call, besides those that the program does.
 var errandNames = []string{
-	setUpName, openName, awaitName, forgetName, releaseName, leaveName,
+	setUpName, openName, awaitName, forgetName, releaseName, leaveName, countName,
 	"pthread_create", "pthread_exit", "_exit", "pthread_mutex_lock", "pthread_mutex_unlock",
 	"pthread_barrier_init", "sem_init", "pthread_mutexattr_settype",
 }
@@ -53,6 +54,7 @@ func (f *Fragment) models() map[string]func(*machine.Call) {
 				c.Observe(gate)
 			}
 		},
+		countName:  f.countBranch,
 		forgetName: forgetThreadLocals,
 		releaseName: func(c *machine.Call) {
 			if o := c.Target(c.Pointer(0)); c.Visible(machine.Event{Kind: machine.Free, Object: o.ID, Size: o.Size}) {

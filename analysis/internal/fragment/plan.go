@@ -3,6 +3,7 @@ package fragment
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"heddle/analysis/internal/flow"
@@ -48,6 +49,9 @@ func (f *Fragment) plan(positions []*position) {
 		}
 	}
 	f.findFloatDecision()
+	for length := f.Bound; length > 0; length-- {
+		f.lengths = append(f.lengths, strconv.Itoa(length))
+	}
 	options := map[*position][]*option{}
 	for _, p := range distinct(positions) {
 		arrivals := f.arrivalsAt(p)
@@ -251,7 +255,11 @@ func (f *Fragment) findClasses(options []*option) {
 				}
 			}
 			for _, v := range o.mentioned() {
-				v.visitGlobals(func(id int32) { reach(flow.Region{Object: f.Global(id)}) })
+				v.visit(func(part *value) {
+					if part.constant.Kind == ir.GlobalAddress {
+						reach(flow.Region{Object: f.Global(part.constant.Index)})
+					}
+				})
 			}
 		}
 		for ; done < len(f.classes); done, grew = done+1, true {
@@ -286,18 +294,6 @@ func (o *option) mentioned() []*value {
 		found = append(found, u.definition)
 	}
 	return found
-}
-
-func (v *value) visitGlobals(visit func(int32)) {
-	if v == nil {
-		return
-	}
-	if v.op == ir.Move && v.constant.Kind == ir.GlobalAddress {
-		visit(v.constant.Index)
-	}
-	for _, operand := range [...]*value{v.a, v.b, v.c} {
-		operand.visitGlobals(visit)
-	}
 }
 
 // mostListed is how many blocks of one allocation are each made.

@@ -8,6 +8,7 @@ import (
 	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/term"
 )
 
 // starter builds one start state, in the main thread and before there is another.
@@ -227,7 +228,7 @@ func (s *starter) newBlock(c *class, size *value, unnamed bool) *block {
 	head, element := s.stretch(c)
 	bytes, fixed := size.number()
 	if !fixed {
-		bytes = uint64(head + element*int64(s.Bound))
+		bytes = max(uint64(head+element*int64(s.Bound)), s.sizeAtBound(size))
 	}
 	origin := machine.Origin{Storage: machine.Heap, Shared: true, Zeroed: true, Internal: true}
 	if c.Kind == flow.StackObject {
@@ -243,8 +244,6 @@ func (s *starter) newBlock(c *class, size *value, unnamed bool) *block {
 	label := cmp.Or(c.Name, "block")
 	if len(c.all) != 1 {
 		label = fmt.Sprintf("%s#%d", label, len(s.blocks[c])+1)
-	} else if c.Kind == flow.HeapObject && bytes == uint64(s.program.Types[c.Type].Size) {
-		label = "(*" + label + ")"
 	}
 	b := s.adopt(c, o, label)
 	b.stretches, s.sized[b] = size == nil && element > 0, fixed || size == nil
@@ -252,6 +251,24 @@ func (s *starter) newBlock(c *class, size *value, unnamed bool) *block {
 		b.settle(s.m, true)
 	}
 	return b
+}
+
+// sizeAtBound allows for a size such as n*n*8+64, by making each of its unknowns the bound.
+func (s *starter) sizeAtBound(size *value) uint64 {
+	const largest = 1 << 20
+	if size == nil {
+		return 0
+	}
+	scratch, bound := values{}, map[*value]*value{}
+	size.visit(func(v *value) {
+		if v.unknown != nil {
+			bound[v] = scratch.number(uint64(s.Bound) & term.Mask(v.width))
+		}
+	})
+	if bytes, fixed := scratch.substitute(size, bound).number(); fixed && bytes <= largest {
+		return bytes
+	}
+	return 0
 }
 
 func (s *starter) adopt(c *class, o *machine.Object, label string) *block {

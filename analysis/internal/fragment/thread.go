@@ -135,7 +135,11 @@ func (w *walker) walkMain(main ir.FuncID) {
 	for _, id := range w.program.Constructors {
 		w.summarize(s, w.ofCall(id))
 	}
-	w.enter(main, nil, s, []*value{w.number(uint64(w.Arguments))})
+	var args []*value
+	if f := w.shape(main); w.Arguments > 0 && len(f.Params) > 0 && slices.Contains(f.liveness.At(0), 0) {
+		args, w.notices = []*value{w.number(uint64(w.Arguments))}, append(w.notices, "the program has as many arguments as were given")
+	}
+	w.enter(main, nil, s, args)
 	w.walkThreads()
 }
 

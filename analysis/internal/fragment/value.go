@@ -195,6 +195,15 @@ func (v *value) mentions(test func(*unknown) bool) bool {
 	return v != nil && (v.unknown != nil && test(v.unknown) || v.a.mentions(test) || v.b.mentions(test) || v.c.mentions(test))
 }
 
+func (v *value) visit(each func(*value)) {
+	if v != nil {
+		each(v)
+		v.a.visit(each)
+		v.b.visit(each)
+		v.c.visit(each)
+	}
+}
+
 func (vs values) substitute(v *value, by map[*value]*value) *value {
 	switch {
 	case by[v] != nil:

@@ -1,7 +1,6 @@
 package fragment
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,10 +40,10 @@ type scalar struct {
 
 // choice is one way for a pointer to be. With no block or function, it is null.
 type choice struct {
-	block    *block
-	places   flow.Region
-	function machine.Value
-	opaque   bool
+	block              *block
+	places             flow.Region
+	function           ir.FuncID
+	isFunction, opaque bool
 }
 
 // Scalar implements machine.Preset.
@@ -74,6 +73,8 @@ func (b *block) Scalar(m *machine.Machine, _ *machine.Object, offset uint32, com
 		var targets []flow.Region
 		if kind == ir.PointerType {
 			targets = stored(p.start)
+		} else if kind == ir.FloatType { // one choice serves a whole array of them
+			in.Offset, in.Name = floatsOffset, "each float in "+b.label
 		}
 		b.scalars[start] = b.newScalar(in, kind, p.typ, targets, nil, false)
 	}
@@ -88,7 +89,12 @@ func (b *block) nameOf(p part) string {
 	} else if size > 0 && openArray(types, b.class.Type) == 0 && (b.stretches || int64(b.Size) > size) {
 		name, offset = fmt.Sprintf("%s[%d]", name, offset/size), offset%size
 	}
-	path, _ := b.program.Path(b.class.Type, offset, p.size)
+	path, _ := b.program.PathWhere(b.class.Type, offset, p.size, func(t *ir.Type) bool {
+		return p.size == 0 || t.Kind != ir.StructType && t.Kind != ir.ArrayType
+	})
+	if b.Storage == machine.Heap && name == b.label && strings.HasPrefix(path, ".") {
+		return name + "->" + path[1:]
+	}
 	return name + path
 }
 
@@ -112,7 +118,7 @@ func (w *world) newScalar(in machine.StartInput, kind ir.TypeKind, typ ir.TypeID
 		c := w.classOf[r.Object]
 		switch nullable = nullable || c.nullable; {
 		case c.Kind == flow.FunctionObject:
-			s.choices = append(s.choices, choice{function: machine.FunctionPointer(ir.FuncID(c.Index))})
+			s.choices = append(s.choices, choice{function: ir.FuncID(c.Index), isFunction: true})
 		case c.opaque:
 			last = append(last, choice{opaque: true})
 		case w.freed[c] != nil:
@@ -134,7 +140,9 @@ func (w *world) newScalar(in machine.StartInput, kind ir.TypeKind, typ ir.TypeID
 		s.choices = append(s.choices, choice{})
 	}
 	s.choices = append(s.choices, distinct(last)...)
-	s.Name, s.Signed = w.nameChoices(s), false
+	for _, c := range s.choices {
+		s.Labels = append(s.Labels, c.label(w.program))
+	}
 	return s
 }
 
@@ -157,30 +165,26 @@ func (w *world) narrow(targets []flow.Region, untyped bool) []flow.Region {
 	})
 }
 
-func (w *world) nameChoices(s *scalar) string {
-	const most = 6
-	var names []string
-	for i, c := range s.choices[:min(len(s.choices), most)] {
-		name := "NULL"
-		switch {
-		case c.block != nil:
-			name = c.block.label
-		case c.opaque:
-			name = "the library's own"
-		case c.function.Bits != 0:
-			name = w.program.Functions[(c.function.Bits-machine.FunctionPointer(0).Bits)/(machine.FunctionPointer(1).Bits-machine.FunctionPointer(0).Bits)].Name
-		}
-		names = append(names, fmt.Sprintf("%d: %s", i, name))
+func (c choice) label(program *ir.Program) string {
+	switch {
+	case c.block != nil && c.places.First != 0 && c.places.Stride == 0:
+		return "&" + c.block.nameOf(part{start: c.places.First})
+	case c.block != nil && c.block.Storage == machine.Heap:
+		return c.block.label
+	case c.block != nil:
+		return "&" + c.block.label
+	case c.opaque:
+		return "data from outside"
+	case c.isFunction:
+		return program.Functions[c.function].Name
 	}
-	if len(s.choices) > most {
-		names = append(names, "…")
-	}
-	return fmt.Sprintf("%s (%s)", cmp.Or(s.Name, "a pointer"), strings.Join(names, ", "))
+	return "NULL"
 }
 
 // The inputs that go with a scalar have offsets that no byte has.
 const (
 	indexOffset  = 1 << 31
+	floatsOffset = 1<<32 - 2
 	lengthOffset = 1<<32 - 1
 )
 
@@ -227,18 +231,19 @@ func (w *world) float(m *machine.Machine, s *scalar, commits bool) machine.Value
 		m.Notices.AddGap(machine.Gap{Kind: machine.Bound, Site: w.floats, Message: "a float of the start state may matter here, and only 1, 0 and -1 were tried"})
 	}
 	in := s.StartInput
-	in.Name += " (0: 1.0, 1: 0.0, 2: -1.0)"
+	in.Labels = []string{"1.0", "0.0", "-1.0"}
 	return machine.FromFloat(float64(1-pick(m, in, 3, commits)), s.Width)
 }
 
 func (w *world) point(m *machine.Machine, s *scalar, commits, pinned bool) machine.Value {
 	c := s.choices[pick(m, s.StartInput, len(s.choices), commits)]
 	if c.opaque && commits {
-		name, _, _ := strings.Cut(s.Name, " (")
-		m.Abandon(machine.Unsupported, fmt.Sprintf("at the start, `%s` may point to a stream, a callback or other data from outside, which is not supported", name))
+		m.Abandon(machine.Unsupported, fmt.Sprintf("at the start, `%s` may point to a stream, a callback or other data from outside, which is not supported", s.Name))
 	}
-	if c.block == nil {
-		return c.function
+	if c.isFunction {
+		return machine.FunctionPointer(c.function)
+	} else if c.block == nil {
+		return machine.Value{}
 	}
 	size := c.block.settle(m, commits)
 	address := m.Offset(c.block.Pointer(), c.places.First)
@@ -250,8 +255,7 @@ func (w *world) point(m *machine.Machine, s *scalar, commits, pinned bool) machi
 	if size-c.places.First < c.places.Stride {
 		return address
 	}
-	name, _, _ := strings.Cut(s.Name, " (")
-	index := m.Start(machine.StartInput{Ordinal: s.Ordinal, Offset: s.Offset + indexOffset, Width: 32, Name: "the index of " + name, Site: s.Site})
+	index := m.Start(machine.StartInput{Ordinal: s.Ordinal, Offset: s.Offset + indexOffset, Width: 32, Name: "the index of " + s.Name, Site: s.Site})
 	index = m.Select(32, m.Binary(ir.Ult, 32, index, machine.Number(uint64(count))), index, machine.Value{})
 	if !commits {
 		index = machine.Number(m.Peek(index))
@@ -278,7 +282,7 @@ func (b *block) settle(m *machine.Machine, commits bool) int64 {
 		return int64(b.Size)
 	}
 	head, element := b.stretch(b.class)
-	in := machine.StartInput{Ordinal: b.ordinal, Offset: lengthOffset, Name: fmt.Sprintf("how far %s is short of %d elements", b.label, b.Bound), Site: b.Site}
+	in := machine.StartInput{Ordinal: b.ordinal, Offset: lengthOffset, Name: "the length of " + b.label, Site: b.Site, Labels: b.lengths}
 	size := head + element*int64(b.Bound-pick(m, in, b.Bound, commits))
 	if commits {
 		m.Notices.Assume(b.lengthBound())

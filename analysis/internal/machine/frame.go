@@ -109,7 +109,7 @@ func (m *Machine) returnFrom(t *Thread, f *Frame, in *ir.Instr) bool {
 	t.depth--
 	m.saveTopFrame(t)
 	caller := t.top()
-	if t.depth == 1 { // what the library does after a thread's routine is blamed on its return
+	if t.depth == 1 || t.depth == 2 && m.Program.Fragment && caller.Function.Library { // what the library does after a thread's routine is blamed on its return
 		caller.blame = site
 	}
 	if caller.calledBack {

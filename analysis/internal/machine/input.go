@@ -16,7 +16,8 @@ type Input struct {
 	Signed  bool
 	Name    string
 	Site    ir.SiteID
-	Options int // of a choice
+	Options int      // of a choice
+	Labels  []string // if set, what each value stands for; the last stands for all the rest too
 	Step    int
 	Symbol  term.ID
 	Folded  term.ID // if set, what the program got in place of Symbol

@@ -22,6 +22,7 @@ type StartInput struct {
 	Signed          bool
 	Name            string
 	Site            ir.SiteID
+	Labels          []string
 }
 
 // startOrdinals keeps a start state's inputs apart from those that the main thread asks for.
@@ -32,7 +33,7 @@ func (m *Machine) Start(in StartInput) Value {
 	fresh := len(m.Inputs)
 	symbol := m.input(Input{
 		Thread: m.Threads[0], Kind: witness.Declared, Ordinal: startOrdinals + in.Ordinal, Offset: in.Offset,
-		Width: in.Width, Signed: in.Signed, Name: in.Name, Site: in.Site,
+		Width: in.Width, Signed: in.Signed, Name: in.Name, Site: in.Site, Labels: in.Labels,
 	})
 	if m.startListed == nil {
 		m.startListed = map[term.ID]int{}
@@ -46,6 +47,14 @@ func (m *Machine) Start(in StartInput) Value {
 		return Number(m.Model.Eval(symbol))
 	}
 	return Value{Term: symbol}
+}
+
+// Label returns what a value of the input stands for, if it is more than a number.
+func (in *Input) Label(value uint64) string {
+	if len(in.Labels) == 0 {
+		return ""
+	}
+	return in.Labels[min(value, uint64(len(in.Labels)-1))]
 }
 
 // Forget leaves to a Preset the bytes of an object that are set in open. It is for a thread with no rival.

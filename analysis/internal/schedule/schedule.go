@@ -44,7 +44,7 @@ func Describe(m *machine.Machine, in *machine.Input) witness.Input {
 	site := &m.Program.Sites[in.Site]
 	return witness.Input{
 		Thread: in.Thread.Number, Kind: in.Kind, Ordinal: in.Ordinal, Offset: in.Offset,
-		Value: value, Width: in.Width, Signed: in.Signed, Name: in.Name, File: site.File, Line: site.Line,
+		Value: value, Width: in.Width, Signed: in.Signed, Name: in.Name, Label: in.Label(value), File: site.File, Line: site.Line,
 	}
 }
 

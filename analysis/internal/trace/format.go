@@ -158,6 +158,8 @@ type Input struct {
 	witness.Input
 	Step int    `json:"step"`
 	Text string `json:"text"` // the value, by its type
+	// Labels are the texts that it can have, if it is more than a number.
+	Labels []string `json:"labels,omitempty"`
 }
 
 // Hold is a span in which a thread held a lock.

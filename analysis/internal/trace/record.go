@@ -115,9 +115,12 @@ func (r *recorder) finish(plan *plan, mentions []Mention) {
 			r.Mentioned, r.Steps[step].Private = append(r.Mentioned, step), false
 		}
 	}
-	m.Reset()
+	if m.Reset(); m.Program.Fragment { // its first step makes the start state
+		m.Hooks = machine.Hooks{}
+		m.Step(m.Threads[0])
+	}
 	for _, c := range r.memory.known {
-		if c.index != None && c.object.Storage == machine.Static {
+		if c.index != None && (c.object.Storage == machine.Static || c.object.Preset() != nil) {
 			r.Cells[c.index].Initial = r.initial(c.object, c.part)
 		}
 	}

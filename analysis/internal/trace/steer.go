@@ -32,6 +32,13 @@ func (t *Trace) Steer(steering Steering) (Request, error) {
 			return request, ScheduleError(fmt.Sprintf("the trace has no input %d", index))
 		}
 		input := t.Inputs[index].Input
+		if labels := t.Inputs[index].Labels; len(labels) > 0 {
+			chosen := slices.Index(labels, strings.TrimSpace(text))
+			if chosen < 0 {
+				return request, ScheduleError(fmt.Sprintf("%s cannot be %q: choose from %s", input.Name, text, strings.Join(labels, ", ")))
+			}
+			text = strconv.Itoa(chosen)
+		}
 		value, err := parseInput(input, text)
 		if err != nil {
 			return request, err

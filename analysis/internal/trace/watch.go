@@ -255,7 +255,8 @@ func (w *watcher) input(in *machine.Input) {
 	if in.Kind == witness.Choice {
 		taken.Value = min(taken.Value, uint64(in.Options-1))
 	}
-	taken.Text = inputText(taken.Input)
+	taken.Label, taken.Labels = in.Label(taken.Value), in.Labels
+	taken.Text = cmp.Or(taken.Label, inputText(taken.Input))
 	if in.Kind == witness.Declared {
 		w.act("input", cmp.Or(in.Name, "value")+" = "+taken.Text)
 	}

@@ -35,6 +35,7 @@ type Input struct {
 	Width   uint8     `json:"width,omitempty"`
 	Signed  bool      `json:"signed,omitempty"`
 	Name    string    `json:"name,omitempty"`
+	Label   string    `json:"label,omitempty"` // what the value stands for, if it is more than a number
 	File    string    `json:"file,omitempty"`
 	Line    int       `json:"line,omitempty"`
 }

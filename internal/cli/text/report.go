@@ -21,6 +21,7 @@ func (p *Printer) Finding(finding *analysis.Finding, trace *analysis.Trace) {
 	if trace.Failure == nil || len(trace.Failure.Waits) == 0 { // or else the schedule ends with the same
 		p.notes(finding.Notes)
 	}
+	p.start(finding, trace)
 	p.inputs(trace, lineNamer{finding.At.File})
 	if finding.Explanation != nil {
 		p.heading("Why it failed", "")
@@ -29,6 +30,16 @@ func (p *Printer) Finding(finding *analysis.Finding, trace *analysis.Trace) {
 	p.schedule(finding, trace)
 	p.programOutput(trace)
 	p.line()
+}
+
+func (p *Printer) start(finding *analysis.Finding, trace *analysis.Trace) {
+	if finding.Start == analysis.StartContext {
+		p.heading("Starts from a context", "")
+		p.paragraph("The threads start at " + strings.Join(trace.Context, " and ") + ", in a state that a whole program may never reach.")
+	} else if finding.Witness.FromMain {
+		p.heading("Starts from main", "")
+		p.paragraph("It was found from the context, and then reached from main.")
+	}
 }
 
 func (p *Printer) headline(finding *analysis.Finding) {
@@ -113,7 +124,11 @@ func (p *Printer) Verdict() {
 			p.paragraph(fmt.Sprintf("The search was cut short (%s), so there may be more.", report.Stopped))
 		}
 	case analysis.Safe:
-		p.line(green.f("safe: "), plain.f("no input or schedule fails "), p.effort())
+		claim := "no input or schedule fails "
+		if len(report.Options.Positions()) > 0 {
+			claim += "in this fragment "
+		}
+		p.line(green.f("safe: "), span{plain, claim}, p.effort())
 		checks := report.Options.Checks
 		if len(checks) == 0 {
 			checks = analysis.DefaultChecks
