@@ -53,9 +53,7 @@ func TestNarrowWindowNeverScrollsSideways(t *testing.T) {
 	s, b := startServer(t), newTab(t)
 	program := buggyExample(t, "lost-update")
 	program.Name = strings.Repeat("long_", 12) + "name.c"
-	b.start(s, program)
-	b.waitForStatus("done")
-	run := b.url()
+	run := s.finish(program)
 	b.resize(360, 740)
 	b.preferScheme("dark")
 	for name, url := range map[string]string{"home": s.url, "table": run, "matrix": run + "?view=matrix", "branches": run + "?view=branches"} {

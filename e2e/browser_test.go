@@ -171,7 +171,7 @@ func (b *tab) url() string {
 }
 
 // poll reports whether a condition came to hold.
-func (b *tab) poll(holds func() bool) bool {
+func poll(holds func() bool) bool {
 	for began := time.Now(); time.Since(began) < patience; {
 		if holds() {
 			return true
@@ -183,7 +183,7 @@ func (b *tab) poll(holds func() bool) bool {
 
 // eventually polls an expression, across navigations too.
 func (b *tab) eventually(expression string) bool {
-	return b.poll(func() bool {
+	return poll(func() bool {
 		holds, _ := try(b, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`))
 		return holds
 	})

@@ -57,12 +57,10 @@ const (
 	sourceLine   = `document.querySelector(".source-position[aria-current]").dataset.line`
 )
 
-// exploring opens the first finding of a program from its run's page.
+// exploring opens the first finding of a program.
 func exploring(t *testing.T, name, text string) (*server, *tab) {
 	s, b := startServer(t), newTab(t)
-	b.open(s.submit(analysis.Source{Name: name, Content: []byte(text)}))
-	b.waitFor(`a.step[href*="/trace/finding-0"]`)
-	b.click("a.explore")
+	b.open(s.finish(analysis.Source{Name: name, Content: []byte(text)}) + "/trace/finding-0")
 	b.waitFor(".lane-canvas .step")
 	return s, b
 }
@@ -169,10 +167,9 @@ func TestExplorerKeepsItsViewInTheURL(t *testing.T) {
 	s.stop()
 	t.Setenv("HEDDLE_CLANG", filepath.Join(t.TempDir(), "missing"))
 	s.start()
-	visitor := newTab(t)
-	visitor.open(link)
-	visitor.wantSelected(selected)
-	visitor.waitForText(".timeline-position", position)
+	b.open(link)
+	b.wantSelected(selected)
+	b.waitForText(".timeline-position", position)
 }
 
 func TestTakeTheWheel(t *testing.T) {
@@ -282,7 +279,7 @@ func TestExplorerShowsBothSidesOfARaceInADarkNarrowWindow(t *testing.T) {
 // The read is made after the last join, and so shares that event.
 func TestPairOpensAtItsRead(t *testing.T) {
 	s, b := startServer(t), newTab(t)
-	run := s.submit(buggyExample(t, "lost-update"))
+	run := s.finish(buggyExample(t, "lost-update"))
 	b.open(run + "?q=read:35+write:18")
 	b.click(".witness a")
 	b.wantSelected("assert(balance == 170)")

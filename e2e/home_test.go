@@ -72,6 +72,7 @@ func TestDroppedZipOpensInTabsAndRuns(t *testing.T) {
 	b.drop(analysis.Source{Name: "project.zip", Content: archive.Bytes()})
 	b.waitForTexts("[role=tab]", "include/word.h", "main.c", "mon café.c")
 	b.click("#run")
+	b.waitForStatus("done")
 	b.waitForText("#finding-0 .line.failed", "3 int main(void) { assert(size() != 5); }")
 	b.clickText(".file-links a", "mon café.c")
 	b.waitForText("#source .line", "return sizeof")
@@ -127,7 +128,7 @@ func TestPagesWorkAsPlainForms(t *testing.T) {
 	b.screenshot("plain")
 
 	b.start(s, testProgram("mailbox.c"))
-	b.poll(func() bool {
+	poll(func() bool {
 		b.open(b.url())
 		return strings.Contains(b.text("#verdict"), "Safe")
 	})

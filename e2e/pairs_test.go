@@ -13,8 +13,7 @@ import (
 // sent `letter` at line 19.
 func openMailbox(t *testing.T, query string) *tab {
 	s, b := startServer(t), newTab(t)
-	b.open(s.submit(testProgram("mailbox.c")) + query)
-	b.waitForStatus("done")
+	b.open(s.finish(testProgram("mailbox.c")) + query)
 	return b
 }
 
@@ -44,6 +43,14 @@ func TestQueryCompletesAndPointsAtMistakes(t *testing.T) {
 	b.press("write:" + kb.Enter) // over the mistake, which is selected
 	b.waitForTexts("#results .end code", "letter = 42;", "got = letter;")
 	checkSamePage()
+}
+
+func TestInvariantPicksOutThePairThatOnlyFailingRunsHave(t *testing.T) {
+	s, b := startServer(t), newTab(t)
+	b.open(s.finish(buggyExample(t, "input-and-schedule")))
+	b.replaceText("#query", "breaks:definition-set and read:42")
+	b.waitForTexts("#results .end small", "line 19 · append", "line 42 · main")
+	b.waitForTexts("#results .only-fails", "only in failing runs")
 }
 
 func TestEveryViewIsInTheURL(t *testing.T) {
@@ -116,8 +123,7 @@ int main(void) {
     for (int i = 0; i < 60; i++) sum += slots[i];
 }`
 	s, b := startServer(t), newTab(t)
-	b.open(s.submit(analysis.Source{Name: "slots.c", Content: []byte(program)}) + "?q=slots+status:feasible")
-	b.waitForStatus("done")
+	b.open(s.finish(analysis.Source{Name: "slots.c", Content: []byte(program)}) + "?q=slots+status:feasible")
 	b.waitForTexts("#count", "1–50 of 60 pairs")
 	b.click("#next-page")
 	b.waitForTexts("#count", "51–60 of 60 pairs")

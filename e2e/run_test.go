@@ -13,10 +13,12 @@ import (
 // The bug needs one length out of a thousand, and one order of the two threads.
 func TestUploadWatchAndShareAfterRestart(t *testing.T) {
 	s, other, b := startServer(t), newTab(t), newTab(t)
+	b.open(s.url)
+	b.upload(buggyExample(t, "input-and-schedule"))
 	other.start(s, testProgram("endless.c"))
 	other.waitForStatus("running")
 
-	b.start(s, buggyExample(t, "input-and-schedule"))
+	b.click("#run")
 	b.waitForText("#verdict", "Waiting for a free worker")
 	b.waitForText("#phase", "queued")
 	checkSamePage := b.markPage()
@@ -38,6 +40,7 @@ func TestUploadWatchAndShareAfterRestart(t *testing.T) {
 	}
 	showsResults(b)
 	checkSamePage()
+	b.waitUntil(`["executions", "pairs-seen", "escort-coverage"].every(id => parseInt(document.getElementById(id).textContent) > 0)`)
 	b.screenshot("run")
 	link := b.url()
 	b.clickText("#chips a", "final_size")
@@ -60,6 +63,8 @@ func TestLiveRunResumesAfterRestartAndKeepsItsFindingsWhenStopped(t *testing.T) 
 		b.waitForText("#findings", "Data race")
 		b.waitForText("#findings .step.failed", "seen = 1;")
 		b.waitForText("#results tbody", "mix")
+		b.waitForText("#escort-coverage", "1 of ")
+		b.waitUntil(`document.getElementById("executions").textContent !== ` + js(b.text("#executions")))
 		b.waitUntil(`document.getElementById("seconds").textContent !== ` + js(b.text("#seconds")))
 	}
 	isLive()
@@ -80,8 +85,7 @@ func TestLiveRunResumesAfterRestartAndKeepsItsFindingsWhenStopped(t *testing.T) 
 
 func TestFindingLeadsIntoTheExplorer(t *testing.T) {
 	s, b := startServer(t), newTab(t)
-	b.open(s.submit(buggyExample(t, "lost-update")))
-	b.waitForStatus("done")
+	b.open(s.finish(buggyExample(t, "lost-update")))
 	b.waitForText(".explanation", "balance")
 	b.waitFor(".preempted")
 	b.screenshot("finding")
@@ -91,8 +95,7 @@ func TestFindingLeadsIntoTheExplorer(t *testing.T) {
 
 func TestDeadlockShowsWhereEachThreadIsStuck(t *testing.T) {
 	s, b := startServer(t), newTab(t)
-	b.open(s.submit(buggyExample(t, "lock-order")))
-	b.waitForStatus("done")
+	b.open(s.finish(buggyExample(t, "lock-order")))
 	b.waitForText("#verdict", "a deadlock")
 	b.screenshot("deadlock")
 	if stuck := b.texts("#finding-0 .step.failed"); len(stuck) != 2 || !strings.Contains(stuck[0], "pthread_mutex_lock") {

@@ -94,6 +94,23 @@ func (s *server) submitWith(options analysis.Options, sources ...analysis.Source
 	return created.URL
 }
 
+// finish submits a run and waits for its end, which spares the browser from following it.
+func (s *server) finish(sources ...analysis.Source) string {
+	s.t.Helper()
+	page := s.submit(sources...)
+	ended := poll(func() bool {
+		request := must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, strings.Replace(page, "/r/", "/api/v1/runs/", 1), nil))
+		response := must(http.DefaultClient.Do(request))
+		defer response.Body.Close()
+		var run struct{ Status string }
+		return json.NewDecoder(response.Body).Decode(&run) == nil && run.Status == "done"
+	})
+	if !ended {
+		s.t.Fatalf("the run at %s never ended", page)
+	}
+	return page
+}
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -77,7 +77,7 @@ func (b *tab) waitForStatus(status string) {
 // waitForTexts waits until the matches show exactly these texts.
 func (b *tab) waitForTexts(selector string, want ...string) {
 	b.t.Helper()
-	if !b.poll(func() bool { return slices.Equal(b.texts(selector), want) }) {
+	if !poll(func() bool { return slices.Equal(b.texts(selector), want) }) {
 		b.t.Fatalf("%s shows %q at %s; want %q", selector, b.texts(selector), b.url(), want)
 	}
 }
