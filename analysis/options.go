@@ -15,7 +15,7 @@ import (
 
 // The values that Options allow.
 var (
-	Engines       = []string{"auto", "defuse", "selective", "prune", "random"}
+	Engines       = []string{"auto", "defuse", "selective", "unfold", "prune", "random"}
 	Checks        = machine.CheckNames
 	DefaultChecks = []string{"assert", "race", "deadlock", "livelock", "memory", "uninit", "divide", "api"}
 	Reductions    = []string{"slicing", "summaries", "cutoffs", "symmetry"}

@@ -8,12 +8,14 @@ import (
 	"heddle/analysis/internal/engine/prune"
 	"heddle/analysis/internal/engine/random"
 	"heddle/analysis/internal/engine/selective"
+	"heddle/analysis/internal/engine/unfold"
 )
 
 var engines = map[string]engine.Engine{
 	"auto":      auto,
 	"defuse":    defuse.Run,
 	"selective": selective.Run,
+	"unfold":    unfold.Run,
 	"prune":     prune.Run,
 	"random":    random.Run,
 }
@@ -27,7 +29,8 @@ func auto(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		stem.Share, stem.Lead = 3, fullPrediction
 	}
 	return search.Share(ctx, []engine.Entrant{
-		{Engine: prune.Run, Share: 3},
+		{Engine: prune.Run, Share: 2},
+		{Engine: unfold.Run, Share: 2},
 		{Engine: random.Run, Share: 1, Lead: quickHunt},
 		stem,
 		{Engine: selective.Run, Share: 1},

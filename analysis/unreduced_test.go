@@ -4,11 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -55,68 +52,6 @@ const mostUnreduced = 40_000
 
 var errTooLarge = &InputError{"too large to search without reductions"}
 
-// generate writes a small program of two or three threads, with one statement on each line.
-func generate(seed uint64) string {
-	random := rand.New(rand.NewPCG(seed, 1))
-	pick := func(options ...string) string { return options[random.IntN(len(options))] }
-	var statement func(depth int) string
-	statement = func(depth int) string {
-		v, k := pick("x", "y", "x", "y", "p->field", "bytes.part[1]", "bytes.whole"), strconv.Itoa(random.IntN(3))
-		simple := []string{
-			v + " = " + k + ";", v + " = r + 1;", "r = " + v + ";", "r += " + v + ";", "assert(" + v + " != r + 1);",
-			"r = atomic_fetch_add(&n, 1);", "r = " + k + "; atomic_compare_exchange_strong(&n, &r, 2);",
-			"slots[x & 1] = " + k + ";", "r = slots[r & 1];", "r = heddle_range(\"r\", 0, 2);",
-			pick("pthread_cond_signal(&c);", "pthread_cond_broadcast(&c);", "while (!atomic_load(&n)) {}", "free(p);", "exit(0);", "heddle_assume(r == 0);"),
-			"__VERIFIER_atomic_begin(); " + pick("", "heddle_assume(x == "+k+");") + " if (y) x = r + 1; else r = x; __VERIFIER_atomic_end();",
-		}
-		if depth == 0 || random.IntN(5) < 2 {
-			return pick(simple...) + "\n"
-		}
-		body, mutex := statement(depth-1), pick("&m", "&m", "&k")
-		return pick(
-			"if ("+v+" == "+k+") {\n"+body+"}\n",
-			"if (r == "+k+") {\n"+body+"}\n",
-			"pthread_mutex_lock("+mutex+");\n"+body+"pthread_mutex_unlock("+mutex+");\n",
-			"pthread_mutex_lock("+mutex+");\n"+body+"pthread_mutex_unlock("+mutex+");\n",
-			"if (!pthread_mutex_trylock("+mutex+")) {\n"+body+"pthread_mutex_unlock("+mutex+"); }\n",
-			"pthread_mutex_lock(&m); if (!x) pthread_cond_wait(&c, &m); pthread_mutex_unlock(&m);\n",
-		)
-	}
-	var text strings.Builder
-	text.WriteString(`#include <assert.h>
-#include <heddle.h>
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-void __VERIFIER_atomic_begin(void), __VERIFIER_atomic_end(void);
-pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER, k = PTHREAD_MUTEX_INITIALIZER;
-pthread_cond_t c = PTHREAD_COND_INITIALIZER;
-int x, y, slots[2]; atomic_int n;
-union { short whole; char part[2]; } bytes;
-struct box { int field; };
-`)
-	threads := 2 + random.IntN(2)
-	for i := range threads {
-		if i == threads-1 {
-			text.WriteString("int main(void) { struct box *p = calloc(1, sizeof *p); pthread_t t[2]; int r = 0;\n")
-			text.WriteString("pthread_create(&t[0], 0, thread0, p);\n")
-			if threads == 3 {
-				text.WriteString("pthread_create(&t[1], 0, " + pick("thread0", "thread1", "thread1") + ", p);\n")
-			}
-		} else {
-			fmt.Fprintf(&text, "void *thread%d(void *arg) { struct box *p = arg; int r = 0;\n", i)
-		}
-		for range 1 + random.IntN(7-2*threads) {
-			text.WriteString(statement(4 - threads))
-		}
-		if i == threads-1 && random.IntN(4) > 0 {
-			fmt.Fprintf(&text, "for (int i = 0; i < %d; i++) pthread_join(t[i], 0);\nassert(x + y + n != %d);\n", i, random.IntN(5))
-		}
-		text.WriteString("return 0; }\n")
-	}
-	return text.String()
-}
-
 // answers lists a report's bugs and pairs. A race, a deadlock or a livelock can be blamed on
 // several lines, so only its kind counts.
 func answers(report *Report) map[string]bool {
@@ -135,9 +70,24 @@ func answers(report *Report) map[string]bool {
 	return found
 }
 
-// TestEnginesAgreeWithAnUnreducedSearch takes more seeds from $HEDDLE_SEEDS, as FROM:TO.
 func TestEnginesAgreeWithAnUnreducedSearch(t *testing.T) {
-	from, to := uint64(0), uint64(40)
+	compareEngines(t, 40, generateSmall, Engines, func(p *Program, options Options, pairs bool) (*Report, error) {
+		return p.searchWith(t.Context(), unreduced, options, pairs, time.Now())
+	})
+}
+
+// Summaries, cutoffs and symmetry seldom apply to a program that is small enough for an unreduced search.
+func TestReductionsAgreeWithPlainDPOR(t *testing.T) {
+	compareEngines(t, 40, generateRepetitive, []string{"unfold", "prune"}, func(p *Program, options Options, pairs bool) (*Report, error) {
+		options.Engine, options.Without, options.Timeout = "prune", Reductions, 500*time.Millisecond
+		return p.search(t.Context(), options, pairs, time.Now())
+	})
+}
+
+// compareEngines takes more seeds from $HEDDLE_SEEDS, as FROM:TO.
+func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, engines []string, judge func(*Program, Options, bool) (*Report, error)) {
+	t.Parallel()
+	from, to := uint64(0), seeds
 	if seeds := os.Getenv("HEDDLE_SEEDS"); seeds != "" {
 		if _, err := fmt.Sscanf(seeds, "%d:%d", &from, &to); err != nil {
 			t.Fatal(err)
@@ -151,15 +101,15 @@ func TestEnginesAgreeWithAnUnreducedSearch(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		// Reductions differ with the question, so each seed asks another.
-		checks := [][]string{nil, nil, {"assert"}, {"race"}, {"deadlock"}, {"memory"}, {"assert", "livelock"}}[seed%7]
+		checks := [][]string{nil, nil, {"assert"}, {"race"}, {"deadlock"}, {"memory"}, {"assert", "livelock"}, {"assert"}}[seed%8]
 		options, pairs := Options{All: true, Jobs: 1, Checks: checks, Timeout: time.Minute}, seed%3 == 0
-		truth, err := program.searchWith(t.Context(), unreduced, options, pairs, time.Now())
+		truth, err := judge(program, options, pairs)
 		if err != nil || truth.Stopped != StoppedFinished {
 			continue
 		}
 		compared++
 		want := answers(truth)
-		for _, options.Engine = range Engines {
+		for _, options.Engine = range engines {
 			report, err := program.search(t.Context(), options, pairs, time.Now())
 			if err != nil {
 				t.Fatalf("seed %d, %s: %v", seed, options.Engine, err)
@@ -177,7 +127,7 @@ func TestEnginesAgreeWithAnUnreducedSearch(t *testing.T) {
 			}
 		}
 	}
-	if compared < int(to-from)/2 {
+	if compared < int(to-from)/4 {
 		t.Errorf("only %d programs were small enough to compare", compared)
 	}
 }

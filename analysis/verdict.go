@@ -99,8 +99,7 @@ const GivenArguments = "the program's arguments are those given"
 
 func baseAssumptions(program *ir.Program) []string {
 	assumptions := []string{"sequential consistency"}
-	weak := func(in ir.Instr) bool { return in.Order != ir.Plain && in.Order != ir.Sequential }
-	if slices.ContainsFunc(program.Functions, func(f ir.Function) bool { return !f.Library && slices.ContainsFunc(f.Code, weak) }) {
+	if program.HasAtomic(func(in *ir.Instr) bool { return in.Order != ir.Sequential }) {
 		assumptions = append(assumptions, "the program has weaker atomics, whose reorderings were not searched")
 	}
 	if id, found := program.Lookup("main"); found {

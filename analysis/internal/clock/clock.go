@@ -5,6 +5,8 @@
 // backtracking shortens; the garbage collector never sees them.
 package clock
 
+import "iter"
+
 // Clock is a handle into a Store. The zero Clock is zero for every thread.
 type Clock uint32
 
@@ -52,6 +54,23 @@ func (s *Store) Get(c Clock, thread int) uint32 {
 		c, thread = Clock(entry), thread&(1<<shift-1)
 	}
 	return 0
+}
+
+// Times yields the times that are not zero.
+func (s *Store) Times(c Clock) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) { s.visit(c, yield) }
+}
+
+func (s *Store) visit(c Clock, yield func(uint32) bool) bool {
+	if c == 0 {
+		return true
+	}
+	for _, entry := range s.node(c) {
+		if entry != 0 && ((c.height() == 0 && !yield(entry)) || (c.height() > 0 && !s.visit(Clock(entry), yield))) {
+			return false
+		}
+	}
+	return true
 }
 
 // Set returns c with another time for one thread.

@@ -219,6 +219,13 @@ func (w *Worker) cached(a *machine.Access, o *machine.Object) *cachedAccess {
 	return cached
 }
 
+// Contend notes that another thread is known to touch the bytes of an access later.
+func (w *Worker) Contend(a *machine.Access) {
+	if o := w.Object(a.Object); w.LogAlone && HasPairs(a, o) {
+		w.markContended(a, o)
+	}
+}
+
 func (w *Worker) markContended(a *machine.Access, o *machine.Object) {
 	if cached := w.cached(a, o); !cached.contended {
 		cached.contended = true

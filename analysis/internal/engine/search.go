@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 	"heddle/analysis/internal/witness"
 )
@@ -97,6 +98,19 @@ func (s *Search) Facts() *flow.Facts { return s.facts() }
 
 // Uses reports whether a reduction is on.
 func (s *Search) Uses(reduction string) bool { return !slices.Contains(s.Without, reduction) }
+
+// StatesSuffice reports whether every bug shows in some state, however that was reached. A race does,
+// as two accesses that are both next, unless an atomic can pass on a value without ordering anything.
+// A start in the middle of a program has state that is made only when it is read, and so has no fingerprint.
+func (s *Search) StatesSuffice() bool {
+	if s.Machine.Program.Fragment {
+		return false
+	}
+	return s.Machine.Checks&machine.Race == 0 || !s.Machine.Program.HasAtomic(func(in *ir.Instr) bool {
+		reads, writes := in.Op != ir.Store && in.Op != ir.Fence, in.Op != ir.Load && in.Op != ir.Fence
+		return (reads && !in.Order.Acquires()) || (writes && !in.Order.Releases()) || (in.Op == ir.CompareSwap && !ir.Ordering(in.Imm).Acquires())
+	})
+}
 
 // SetPhase says what the search is doing, for people who are watching.
 func (s *Search) SetPhase(phase string) {

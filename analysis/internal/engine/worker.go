@@ -22,17 +22,21 @@ type Worker struct {
 	// Predicted marks the pairs of the executions that follow as implicit.
 	Predicted bool
 
-	ctx        context.Context //nolint:containedctx // a worker lives within one call of an engine
-	engine     string
-	solver     *solver.Stack
-	hopeless   map[term.ID]bool // wanted conditions that small values did not satisfy
-	settled    map[failureKey]bool
-	pairCache  map[accessKey]*cachedAccess
-	counted    struct{ instructions, steps, probes, queries int64 }
-	executions int64
-	solving    time.Duration
-	began      time.Time
-	conditions []term.ID
+	ctx         context.Context //nolint:containedctx // a worker lives within one call of an engine
+	engine      string
+	solver      *solver.Stack
+	hopeless    map[term.ID]bool // wanted conditions that small values did not satisfy
+	settled     map[failureKey]bool
+	pairCache   map[accessKey]*cachedAccess
+	counted     struct{ instructions, steps, probes, queries int64 }
+	executions  int64
+	solving     time.Duration
+	began       time.Time
+	conditions  []term.ID
+	conflicts   []int32
+	twins       *Twins
+	sliced      bool // it runs a slice of the program, and so can only prove
+	sliceFailed bool
 }
 
 // failureKey is cheaper to look up than an Identity.
@@ -65,7 +69,7 @@ func (w *Worker) Close() {
 // keep loops short, objects small and witnesses readable.
 func (w *Worker) Solve(given, want []term.ID, timeout time.Duration) (solver.Answer, error) {
 	const small, retryTimeout = 16, 200 * time.Millisecond
-	answer, err := w.ask(given, want, timeout)
+	answer, err := w.Ask(given, want, timeout)
 	if err != nil || len(answer.Order) > 0 {
 		return answer, err
 	}
@@ -81,7 +85,7 @@ func (w *Worker) Solve(given, want []term.ID, timeout time.Duration) (solver.Ans
 	if !large || w.hopeless[want[0]] {
 		return answer, nil
 	}
-	smaller, err := w.ask(given, slices.Concat(want, bounds), retryTimeout)
+	smaller, err := w.Ask(given, slices.Concat(want, bounds), retryTimeout)
 	if smaller.Status == solver.Sat {
 		return smaller, err
 	}
@@ -89,7 +93,11 @@ func (w *Worker) Solve(given, want []term.ID, timeout time.Duration) (solver.Ans
 	return answer, err
 }
 
-func (w *Worker) ask(given, want []term.ID, timeout time.Duration) (solver.Answer, error) {
+// Queries is how many questions have reached Z3.
+func (w *Worker) Queries() int64 { return w.solver.Queries() }
+
+// Ask is Solve for a caller that takes any values.
+func (w *Worker) Ask(given, want []term.ID, timeout time.Duration) (solver.Answer, error) {
 	query := solver.Query{Given: given, Want: want, Timeout: timeout}
 	if len(given) > 0 {
 		query.Hint = w.Model
@@ -187,6 +195,10 @@ func (w *Worker) Growth() string {
 
 // ReportFailures turns the execution's new failures into findings, if they replay.
 func (w *Worker) ReportFailures() {
+	if w.sliced {
+		w.sliceFailed = w.sliceFailed || len(w.Failures) > 0
+		return
+	}
 	for i := range w.Failures {
 		failure := &w.Failures[i]
 		key := failureKey{failure.Check, int32(failure.Site), int32(failure.Other)}

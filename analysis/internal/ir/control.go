@@ -120,3 +120,15 @@ func (p *Program) references(f *Function, visit func(Constant)) {
 		}
 	}
 }
+
+// HasAtomic reports whether the program's own code has an atomic instruction that passes a test.
+func (p *Program) HasAtomic(test func(*Instr) bool) bool {
+	for id := range p.Functions {
+		for pc := range p.Functions[id].Code {
+			if in := &p.Functions[id].Code[pc]; in.Order != Plain && !p.Functions[id].Library && test(in) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -28,6 +28,7 @@ func cancel(_ *runtime, c *machine.Call) int {
 	if target == nil {
 		return errNoThread
 	}
+	c.Machine().SingleOut(target)
 	flags := control(target, flagsWord)
 	if !c.Visible(flags.Event(machine.Sync, unguarded)) {
 		return 0

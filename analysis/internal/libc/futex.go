@@ -17,7 +17,7 @@ func (r *runtime) systemCall(c *machine.Call) int {
 	const wait, wake, waitBitset, wakeBitset, optionBits = 0, 1, 9, 10, 128 | 256
 	switch number := c.Int(0); number {
 	case getThreadID:
-		c.Return(c.Thread().Handle())
+		returnSelf(c)
 		return 0
 	case futex:
 	default:

@@ -3,7 +3,7 @@ package libc
 import "heddle/analysis/internal/machine"
 
 var jumpModels = []model{
-	{"setjmp _setjmp sigsetjmp __sigsetjmp", (*runtime).setJump, 0},
+	{"setjmp _setjmp sigsetjmp __sigsetjmp", (*runtime).setJump, returnsTwice},
 	{"longjmp _longjmp siglongjmp __longjmp_chk", (*runtime).longJump, scheduled},
 }
 

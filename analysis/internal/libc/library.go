@@ -36,6 +36,8 @@ const (
 	overrides                      // replaces even the program's own definition
 	keepsArgs                      // may hold on to a pointer argument after it returns
 	readsClock
+	fails        // see machine.Binding.Fails
+	returnsTwice // see machine.Binding.ReturnsTwice
 )
 
 // families has the models under their headings in docs/library.md.
@@ -162,9 +164,11 @@ func (r *runtime) bind(function *ir.Function) machine.Binding {
 		return machine.Binding{Atomic: strings.HasPrefix(function.Name, "__VERIFIER_atomic_")}
 	}
 	return machine.Binding{
-		Model:       func(c *machine.Call) { m.run(r, c) },
-		Scheduled:   m.traits&scheduled != 0,
-		ProbesLocks: m.traits&probesLocks != 0,
+		Model:        func(c *machine.Call) { m.run(r, c) },
+		Scheduled:    m.traits&scheduled != 0,
+		ProbesLocks:  m.traits&probesLocks != 0,
+		Fails:        m.traits&fails != 0,
+		ReturnsTwice: m.traits&returnsTwice != 0,
 	}
 }
 

@@ -6,10 +6,10 @@ var processModels = []model{
 	{"__heddle_start", (*runtime).start, scheduled},
 	{"exit", func(r *runtime, c *machine.Call) { r.exit(c, c.Phase()) }, scheduled},
 	{"_exit _Exit quick_exit klee_silent_exit", func(_ *runtime, c *machine.Call) { c.EndProcess() }, scheduled},
-	{"abort klee_abort", (*runtime).abort, scheduled},
-	{"__assert_fail __assert klee_assert_fail", (*runtime).failAssertion, scheduled},
+	{"abort klee_abort", (*runtime).abort, scheduled | fails},
+	{"__assert_fail __assert klee_assert_fail", (*runtime).failAssertion, scheduled | fails},
 	{"assert __VERIFIER_assert", (*runtime).assert, scheduled},
-	{"reach_error __VERIFIER_error", (*runtime).reachError, scheduled | overrides},
+	{"reach_error __VERIFIER_error", (*runtime).reachError, scheduled | fails | overrides},
 }
 
 // start runs the constructors, main, and exit: one phase each.

@@ -1,6 +1,10 @@
 package libc
 
-import "heddle/analysis/internal/machine"
+import (
+	"slices"
+
+	"heddle/analysis/internal/machine"
+)
 
 // operation is a call into the thread library that returns an error number. One that has paused returns 0.
 type operation func(*runtime, *machine.Call) int
@@ -109,13 +113,14 @@ func checkLife(c *machine.Call, object machine.Word) {
 	}
 }
 
-// sleepers returns the threads that wait on an address.
+// sleepers returns the threads that wait on an address, in an order that no schedule changes.
 func sleepers(c *machine.Call, address uint32) (threads []*machine.Thread) {
 	for _, t := range c.Machine().Threads {
 		if control(t, sleepsOnWord).Peek() == address {
 			threads = append(threads, t)
 		}
 	}
+	slices.SortFunc(threads, machine.ByAncestry)
 	return threads
 }
 

@@ -16,7 +16,7 @@ var threadModels = []model{
 	{"pthread_tryjoin_np", posix(joining(tries, 0)), scheduled},
 	{"pthread_timedjoin_np pthread_clockjoin_np", posix(joining(timed, 0)), scheduled},
 	{"pthread_detach", posix(detach), scheduled},
-	{"pthread_self thrd_current gettid", func(_ *runtime, c *machine.Call) { c.Return(c.Thread().Handle()) }, scheduled},
+	{"pthread_self thrd_current gettid", func(_ *runtime, c *machine.Call) { returnSelf(c) }, scheduled},
 	{"pthread_equal thrd_equal", func(r *runtime, c *machine.Call) {
 		c.Return(c.Machine().Binary(ir.Eq, uint8(8*r.pointerSize()), c.Pointer(0), c.Pointer(1)))
 	}, scheduled},
@@ -54,6 +54,11 @@ func control(t *machine.Thread, offset uint32) machine.Word {
 	return machine.Word{Object: t.Control, Offset: offset}
 }
 
+func returnSelf(c *machine.Call) {
+	c.Machine().SingleOut(c.Thread())
+	c.Return(c.Thread().Handle())
+}
+
 func processWord(c *machine.Call, offset uint32) machine.Word {
 	return control(c.Machine().Threads[0], offset)
 }
@@ -66,6 +71,7 @@ func (r *runtime) create(c *machine.Call, attributes, routine int) {
 	detaches := attributes != 0 && detachState.of(c, attributes) != 0
 	c.Spawn(r.threadEntry, c.Pointer(routine), c.Pointer(routine+1), func(child *machine.Thread) {
 		if detaches {
+			c.Machine().SingleOut(child)
 			c.Poke(control(child, finishedWord), detached)
 		}
 		c.Store(c.Pointer(0), r.pointerSize(), child.Handle())
@@ -130,6 +136,9 @@ func joining(p patience, resultSize uint32) operation {
 			c.Report(machine.API, "a thread joins itself")
 			return errDeadlock
 		}
+		if p != blocks || target.Parent != c.Thread() || r.cancels || !isNull(c, c.Pointer(1)) {
+			c.Machine().SingleOut(target)
+		}
 		state, joined := control(target, finishedWord), control(target, joinedWord)
 		event := state.Event(machine.Join, whenSet)
 		if p != blocks {
@@ -152,7 +161,7 @@ func joining(p patience, resultSize uint32) operation {
 		if !isNull(c, c.Pointer(1)) {
 			c.Store(c.Pointer(1), cmp.Or(resultSize, r.pointerSize()), c.PeekValue(control(target, resultWord)))
 		}
-		c.Joined()
+		c.Joined(target)
 		return 0
 	}
 }
@@ -163,6 +172,7 @@ func detach(_ *runtime, c *machine.Call) int {
 	if target == nil {
 		return errNoThread
 	}
+	c.Machine().SingleOut(target)
 	state, joined := control(target, finishedWord), control(target, joinedWord)
 	if !c.Visible(state.Event(machine.Sync, unguarded)) {
 		return 0

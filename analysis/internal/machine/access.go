@@ -87,6 +87,9 @@ func (m *Machine) use(o *Object, kind AccessKind) {
 	if o.State != Live {
 		m.failDead(o, kind)
 	}
+	if m.lifting.active && o.variable {
+		m.liftGlobal(o)
+	}
 }
 
 func (m *Machine) failDead(o *Object, kind AccessKind) {

@@ -154,6 +154,22 @@ func (m *Machine) readMarked(o *Object, offset, size uint32) Value {
 
 // write stores 1 to 8 bytes in a live object. A term must be exactly that wide.
 func (m *Machine) write(o *Object, offset, size uint32, v Value) {
+	if !m.tracking.on {
+		m.writeBytes(o, offset, size, v)
+		return
+	}
+	if m.lifting.active && (!o.variable || !m.isInteger(v)) {
+		v = m.ground(v)
+	}
+	if v.Term != 0 {
+		m.stored = append(m.stored, v.Term)
+	}
+	m.printBytes(o, offset, size, false)
+	m.writeBytes(o, offset, size, v)
+	m.printBytes(o, offset, size, true)
+}
+
+func (m *Machine) writeBytes(o *Object, offset, size uint32, v Value) {
 	c, written := o.contents, mask(uint8(size*8))
 	if c.born != m.trail.stamp {
 		m.saveBlocks(c, offset, size)
@@ -180,6 +196,10 @@ func blend(bytes []byte, word, written uint64) {
 // copyBytes is memmove. An uninitialized byte stays so, and keeps its value in the copy.
 func (m *Machine) copyBytes(to *Object, at uint32, from *Object, offset, size uint32) {
 	source, target := from.contents, to.contents
+	if m.tracking.on {
+		m.printBytes(to, at, size, false)
+		defer m.printBytes(to, at, size, true)
+	}
 	if target.born != m.trail.stamp {
 		m.saveBlocks(target, at, size)
 	}
@@ -219,6 +239,10 @@ func (m *Machine) fillBytes(o *Object, offset, size uint32, with Value) {
 			m.write(o, offset+i, 1, with)
 		}
 		return
+	}
+	if m.tracking.on {
+		m.printBytes(o, offset, size, false)
+		defer m.printBytes(o, offset, size, true)
 	}
 	if c.born != m.trail.stamp {
 		m.saveBlocks(c, offset, size)

@@ -52,13 +52,19 @@ func (m *Machine) Conclude() {
 
 func (m *Machine) reportStandstill() {
 	var waits []Waiter
+	working := false
 	for _, t := range m.Threads {
-		if t.Status == Running {
+		if t.Waiting == Spinning && t.Status == Running && m.Ready(t) && m.meantToLast(t.idleIn, t.idleAt) {
+			working = true
+		} else if t.Status == Running {
 			waits = append(waits, m.Waiter(t))
 		}
 	}
 	culprits, check := markCycle(waits), Deadlock
 	spinners := slices.DeleteFunc(slices.Clone(waits), func(w Waiter) bool { return !w.Spinning })
+	if working && len(culprits)+len(spinners) == 0 {
+		return
+	}
 	if len(spinners) > 0 && (len(culprits) == 0 || m.Checks&Deadlock == 0) {
 		if len(culprits) > 0 {
 			return // they spin because of a deadlock, which is not checked

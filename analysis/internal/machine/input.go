@@ -89,6 +89,9 @@ func (m *Machine) uninitializedByte(o *Object, offset uint32) term.ID {
 	if o.preset != nil {
 		return m.presetByte(o, offset, true)
 	}
+	if !o.Shared {
+		o.Owner.sawUninitialized = true
+	}
 	name := o.Name
 	if o.Storage == Heap && name != "" {
 		name = "*" + name

@@ -24,7 +24,9 @@ type Binding struct {
 	Scheduled bool
 	// ProbesLocks is set if the Model can tell that a lock is held, without blocking.
 	ProbesLocks bool
-	Atomic      bool // the code runs as an atomic section
+	// Fails is set if the Model only ever reports a bug, and ReturnsTwice if it is like setjmp.
+	Fails, ReturnsTwice bool
+	Atomic              bool // the code runs as an atomic section
 }
 
 // load lays out the globals and starts the main thread. If that fails, it leaves a Gap and no thread.
@@ -87,7 +89,9 @@ func (m *Machine) initializeGlobal(o *Object, global *ir.Global) {
 		copy(o.contents.bytes[:o.Size], value[:])
 		return
 	}
-	copy(o.contents.bytes[:o.Size], global.Data)
+	if copy(o.contents.bytes[:o.Size], global.Data); m.tracking.on {
+		m.printBytes(o, 0, o.Size, true)
+	}
 	for _, pointer := range global.Pointers {
 		m.write(o, uint32(pointer.Offset), m.pointerSize(), m.resolveConstant(pointer.Target))
 	}

@@ -88,8 +88,15 @@ type Machine struct {
 	Probes       int64 // calls of Ready
 	StepsRun     int64
 	Notices      Notices
+	// Singlings counts the threads that have been singled out.
+	Singlings int
+	// IdleSince is, if the latest step stopped or parked its thread for repeating a lap, the step in which
+	// that lap began. Otherwise it is the number of steps.
+	IdleSince int
 
 	tally
+	tracking
+	lifting        lifting
 	trail          trail
 	origin         Mark
 	space          addressSpace
@@ -99,6 +106,7 @@ type Machine struct {
 	globals        []*Object // nil for thread-locals
 	threadLocalIDs []int
 	bindings       []Binding
+	argumentTakers map[ir.FuncID]bool
 	symbols        map[inputKey]term.ID
 	startListed    map[term.ID]int // where in Inputs each StartInput was last listed
 	decided        []bool          // by term: whether it is in the Path
@@ -118,6 +126,7 @@ type Machine struct {
 type tally struct {
 	unjoined    int
 	objectBytes int64
+	Prints      Prints // if the machine keeps them
 }
 
 // Step is one event that has run, with the private work after it.
@@ -137,6 +146,8 @@ func New(ctx context.Context, config Config) *Machine {
 		Accesses: make([]Access, 1, 256),
 		symbols:  map[inputKey]term.ID{},
 		ctx:      ctx,
+
+		argumentTakers: map[ir.FuncID]bool{},
 	}
 	m.Model = term.NewModel(m.Terms)
 	m.call.m = m
@@ -152,10 +163,21 @@ func (m *Machine) Reset() { m.Restore(m.origin) }
 
 // Step runs a thread's next event, which must be Ready, and its private work up to the one after.
 func (m *Machine) Step(t *Thread) {
+	if m.tracking.on {
+		m.printedStep(t)
+	} else {
+		m.step(t)
+	}
+}
+
+func (m *Machine) step(t *Thread) {
 	m.Steps = append(grow(m.Steps), Step{t.Next, t, int32(len(m.Accesses)), int32(len(m.Path))})
 	m.saveThread(t)
 	m.current, m.granted, m.stepStart = t, t.Next.Kind != Start, m.Instructions
-	t.Events++
+	if t.Events++; t.Events <= 2 {
+		t.SetOutAt = len(m.Steps) - 1
+	}
+	m.IdleSince = len(m.Steps)
 	t.Waiting, t.watch = NotWaiting, nil
 	defer m.recoverHalt()
 	m.StepsRun++

@@ -260,8 +260,11 @@ func (c *Call) Spawn(entry ir.FuncID, routine, argument Value, prepare func(*Thr
 
 // Joined notes that the caller has waited for another thread to finish. It comes after the event's
 // accesses, and at most once for a thread.
-func (c *Call) Joined() {
+func (c *Call) Joined(target *Thread) {
+	c.m.saveThread(target)
+	target.Joined = true
 	c.m.unjoined--
+	c.thread.Joins++
 	c.thread.effects++
 }
 

@@ -50,7 +50,11 @@ func (c *Call) Initialize(pointer Value, bytes []Value) {
 }
 
 // InitializeBytes is Initialize for concrete data that the program is given, rather than makes.
-func (c *Call) InitializeBytes(o *Object, bytes []byte) { copy(o.contents.bytes[:o.Size], bytes) }
+func (c *Call) InitializeBytes(o *Object, bytes []byte) {
+	if copy(o.contents.bytes[:o.Size], bytes); c.m.tracking.on {
+		c.m.printBytes(o, 0, o.Size, true)
+	}
+}
 
 // BeginLibrarySection is BeginSection for the library's own code. In it, the program's memory can
 // race as it does anywhere. A thread with no rival needs a section only in order to wait.

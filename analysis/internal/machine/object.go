@@ -52,6 +52,8 @@ type Object struct {
 	arena *arena
 	spare *contents // left by an allocation that was taken back
 	stamp uint64
+	// variable is set for a global that can be a Variable.
+	variable bool
 }
 
 // objectState is the part of an object that the trail copies when it is made or freed.
@@ -99,6 +101,9 @@ func (m *Machine) allocate(owner *Thread, size uint64, align int, origin Origin)
 	}
 	o.spare = nil
 	m.objectBytes += o.contents.footprint()
+	if m.tracking.on {
+		m.printObject(o, true)
+	}
 	return o
 }
 
@@ -110,6 +115,9 @@ func (m *Machine) free(o *Object) {
 	}
 	m.saveObject(o)
 	m.objectBytes -= o.contents.footprint()
+	if m.tracking.on {
+		m.printObject(o, false)
+	}
 	if o.Storage == Stack && !o.Shared {
 		o.arena.used--
 		if o.contents.born == m.trail.stamp {

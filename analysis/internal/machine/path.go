@@ -67,12 +67,26 @@ func (m *Machine) commit(holds term.ID, kind DecisionKind, met bool) {
 	if missing := int(holds) + 1 - len(m.decided); missing > 0 {
 		m.decided = append(m.decided, make([]bool, missing)...)
 	}
-	if _, constant := m.Terms.Value(holds); constant || m.decided[holds] {
+	switch _, constant := m.Terms.Value(holds); {
+	case constant:
+		return
+	case m.lifting.active:
+		m.lifting.result.Guard = append(m.lifting.result.Guard, holds)
+		return
+	case m.tracking.on:
+		m.noteTest(holds)
+	}
+	if m.decided[holds] {
 		return
 	}
 	m.decided[holds] = true
 	f := m.current.top()
 	m.Path = append(m.Path, Decision{holds, kind, met, int32(len(m.Steps) - 1), int32(len(m.Accesses)), f.ID, f.PC, f.Site()})
+}
+
+// Decided reports whether a condition is in the Path.
+func (m *Machine) Decided(condition term.ID) bool {
+	return int(condition) < len(m.decided) && m.decided[condition]
 }
 
 // Conditions appends the first n conditions of the Path.

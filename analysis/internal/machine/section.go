@@ -33,7 +33,7 @@ func (m *Machine) undoSection(why Wait) {
 func (m *Machine) rollBack(keepFailures bool) (watch []watched) {
 	t, mark := m.current, m.section
 	undone := slices.Clone(m.Accesses[mark.accesses:])
-	mark.path, mark.inputs = int32(len(m.Path)), int32(len(m.Inputs))
+	mark.path, mark.inputs, mark.tests = int32(len(m.Path)), int32(len(m.Inputs)), int32(len(m.tests))
 	var failures []Failure
 	if keepFailures {
 		for _, f := range m.Failures[mark.failures:] {
@@ -43,6 +43,7 @@ func (m *Machine) rollBack(keepFailures bool) (watch []watched) {
 		}
 	}
 	m.Restore(mark)
+	m.lifting.touched = m.lifting.touched[:0] // a section begins its step, so they are all as they were
 	m.saveThread(t)
 	m.Failures = append(m.Failures, failures...)
 	for _, a := range undone {

@@ -1,6 +1,10 @@
 package machine
 
-import "slices"
+import (
+	"slices"
+
+	"heddle/analysis/internal/ir"
+)
 
 // Wait is why a thread's next step would be futile until memory that it has read changes.
 type Wait uint8
@@ -22,22 +26,24 @@ type progress struct {
 	lapEffects   uint32 // effects, at its latest loop head
 	lapSerial    uint32 // allocations, at its latest loop head
 	laps         [4]lap
+	idleIn       *ir.Function // with idleAt, the loop in which it is parked
+	idleAt       int32
 	// An idle lap that began with locks that it gave back on the way is followed as far as that
 	// moment of the next, since a thread that is parked with them would keep others out.
 	parking struct {
-		locks, firstAccess int32
-		effects            uint32
-		why                Wait
+		locks, firstAccess, step int32
+		effects                  uint32
+		why                      Wait
 	}
 }
 
 // lap is a thread's state at one loop head.
 type lap struct {
-	hash         uint64
-	firstAccess  int32
-	observations uint32
-	inputs       uint32
-	repeats      uint32
+	hash              uint64
+	firstAccess, step int32
+	observations      uint32
+	inputs            uint32
+	repeats           uint32
 }
 
 // watched is memory that a waiting thread has seen.
@@ -73,6 +79,12 @@ func (m *Machine) noteWrite(o *Object, offset, size uint32, old, written Value) 
 
 // passLoopHead parks the thread, at its next event, if it is back where it was a lap ago.
 func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
+	if m.lifting.active {
+		if m.lifting.laps++; m.lifting.laps > mostLiftedLaps {
+			m.stop(Abandoned)
+		}
+		return
+	}
 	t.lapSerial, t.parking.locks = t.allocations, 0
 	changed := t.effects != t.lapEffects
 	t.lapEffects = t.effects
@@ -89,7 +101,7 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 	}
 	slot := &t.laps[(int(loop)+2*t.depth)%len(t.laps)]
 	previous := *slot
-	*slot = lap{hash, int32(len(m.Accesses)), t.observations, t.inputs + t.choices, 0}
+	*slot = lap{hash, int32(len(m.Accesses)), int32(len(m.Steps) - 1), t.observations, t.inputs + t.choices, 0}
 	if previous.hash != hash {
 		return
 	}
@@ -102,34 +114,39 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 			return
 		}
 		if previous.observations == t.observations && t.sectionDepth == 0 {
+			m.IdleSince = int(previous.step)
 			m.stop(Excluded)
 		}
 		why = Assuming
 	} else if previous.observations == t.observations {
-		m.diverge()
+		m.IdleSince = int(previous.step)
+		m.diverge(f)
 	}
 	watch, lent, idle := m.watchSince(t, previous.firstAccess)
 	switch {
 	case !idle || lent.now != 0 || m.watchChanged(watch):
 	case lent.most == 0:
-		m.park(t, why, watch)
+		t.idleIn, t.idleAt = f.Function, f.PC
+		m.park(t, why, watch, previous.step)
 	case t.sectionDepth == 0:
-		t.parking.locks, t.parking.firstAccess, t.parking.effects, t.parking.why = lent.most, previous.firstAccess, t.effects, why
+		t.idleIn, t.idleAt = f.Function, f.PC
+		t.parking.locks, t.parking.firstAccess, t.parking.step = lent.most, previous.firstAccess, previous.step
+		t.parking.effects, t.parking.why = t.effects, why
 	}
 }
 
 // passUnlock parks a thread that has come, in a second idle lap, to where it holds least.
 func (m *Machine) passUnlock(t *Thread) {
-	if t.parking.locks == 0 || t.parking.effects != t.effects || t.sectionDepth > 0 {
+	if t.parking.locks == 0 || m.lifting.active || t.parking.effects != t.effects || t.sectionDepth > 0 {
 		return
 	}
 	if watch, lent, idle := m.watchSince(t, t.parking.firstAccess); idle && lent.now == t.parking.locks && !m.watchChanged(watch) {
-		m.park(t, t.parking.why, watch)
+		m.park(t, t.parking.why, watch, t.parking.step)
 	}
 }
 
-func (m *Machine) park(t *Thread, why Wait, watch []watched) {
-	if t.sectionDepth > 0 {
+func (m *Machine) park(t *Thread, why Wait, watch []watched, since int32) {
+	if m.IdleSince = int(since); t.sectionDepth > 0 {
 		m.undoSection(why)
 	}
 	if t.Waiting, t.watch = why, watch; why == Assuming {
@@ -138,12 +155,33 @@ func (m *Machine) park(t *Thread, why Wait, watch []watched) {
 }
 
 // diverge stops a thread in a loop that nothing can end. It waits for nobody, so it is no livelock;
-// but neither can a program be called free of livelock while it has one.
-func (m *Machine) diverge() {
-	if m.Checks&Livelock != 0 {
+// but neither can a program be called free of livelock while it has one by mistake.
+func (m *Machine) diverge(f *Frame) {
+	if m.Checks&Livelock != 0 && !m.meantToLast(f.Function, f.PC) {
 		m.abandon(Bound, "this loop never ends")
 	}
 	m.stop(Diverged)
+}
+
+// meantToLast reports whether a loop has no way out but a failure. A thread that goes round it waits
+// for nothing: that is its work.
+func (m *Machine) meantToLast(f *ir.Function, head int32) bool {
+	seen := map[int32]bool{head: true}
+	for pending := []int32{head + 1}; len(pending) > 0; pending = pending[1:] {
+		pc := pending[0]
+		if seen[pc] {
+			continue
+		}
+		seen[pc] = true
+		switch in := &f.Code[pc]; {
+		case in.Op == ir.Call && f.Calls[in.Imm].Callee != ir.Indirect && m.bindings[f.Calls[in.Imm].Callee].Fails:
+		case in.Op == ir.Return || in.Op == ir.Unreachable || in.Op == ir.Loop:
+			return false
+		default:
+			pending = append(pending, f.Successors(int(pc))...)
+		}
+	}
+	return true
 }
 
 // lending counts the locks that a thread held at some moment, and has given back since.

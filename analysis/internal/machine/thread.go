@@ -26,11 +26,14 @@ const (
 type Thread struct {
 	ID     ThreadID
 	Parent *Thread
+	// Singled is set for good once the program has been seen to tell it from its twins.
+	Singled bool
 	threadState
 
 	frames    []Frame
 	registers []Value
 	children  []*Thread // in order of creation, in any execution
+	ordinal   uint32    // among its parent's children
 	lineage   uint64    // a hash of its ancestry, which places its objects
 	arenas    [2][sizeClasses]*arena
 	stamp     uint64
@@ -42,23 +45,30 @@ type threadState struct {
 	Number    int       // in order of creation in this execution
 	Routine   ir.FuncID // the user's function that it starts in
 	SpawnedAt int       // the step that created it; -1 for main
-	Events    int
-	Status    Status
-	Waiting   Wait
-	Next      Event
-	Control   *Object // the library's data on this thread; its address is the thread's handle
+	// Twin is its latest elder sibling that started alike, unless either is Singled.
+	Twin     *Thread
+	SetOutAt int // its first step after its Start, or its Start until then
+	Joined   bool
+	Joins    int // how many threads it has joined
+	Events   int
+	Status   Status
+	Waiting  Wait
+	Next     Event
+	Control  *Object // the library's data on this thread; its address is the thread's handle
 
-	depth          int
-	sectionDepth   int32
-	librarySection bool // the outermost section is the library's own
-	stackTop       *Object
-	threadLocals   []*Object // by GlobalID
-	watch          []watched
-	spawned        uint32
-	allocations    uint32
-	inputs         uint32
-	choices        uint32
-	calls          uint32
+	kin              uint64 // equal for threads that start alike
+	sawUninitialized bool   // in its private memory
+	depth            int
+	sectionDepth     int32
+	librarySection   bool // the outermost section is the library's own
+	stackTop         *Object
+	threadLocals     []*Object // by GlobalID
+	watch            []watched
+	spawned          uint32
+	allocations      uint32
+	inputs           uint32
+	choices          uint32
+	calls            uint32
 	progress
 
 	clock      clock.Clock
@@ -82,6 +92,12 @@ type Frame struct {
 	stackBelow *Object
 	varargs    *Object
 }
+
+// Children are the threads that it has created so far.
+func (t *Thread) Children() []*Thread { return t.children[:t.spawned] }
+
+// Effects counts what it has done that others could see.
+func (t *Thread) Effects() uint32 { return t.effects }
 
 // Frames is the call stack, outermost first.
 func (t *Thread) Frames() []Frame { return t.frames[:t.depth] }
@@ -122,7 +138,7 @@ const ControlSize = 96
 const maxThreads = 1 << 16
 
 func (m *Machine) newThread(parent *Thread, ordinal uint32) *Thread {
-	t := &Thread{ID: ThreadID(m.interned), Parent: parent, lineage: 1}
+	t := &Thread{ID: ThreadID(m.interned), Parent: parent, ordinal: ordinal, lineage: 1}
 	if parent != nil {
 		t.lineage = mix(parent.lineage, uint64(ordinal))
 	}
@@ -145,6 +161,7 @@ func (m *Machine) spawn(entry, routine ir.FuncID, args []Value, prepare func(*Th
 	parent.effects++
 	m.startThread(child, entry, routine, args)
 	prepare(child)
+	m.findTwin(child, routine, args[len(args)-1])
 	if m.Checks&Race != 0 {
 		child.clock = m.release(parent)
 	}

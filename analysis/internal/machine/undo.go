@@ -47,6 +47,7 @@ type Mark struct {
 	tally
 	savedThreads, savedFrames, savedObjects, savedBlocks              int32
 	threads, steps, accesses, path, inputs, failures, clocks, printed int32
+	tests                                                             int32
 }
 
 // Mark returns the current state.
@@ -66,6 +67,7 @@ func (m *Machine) Mark() Mark {
 		failures:     int32(len(m.Failures)),
 		clocks:       int32(m.clocks.Len()),
 		printed:      int32(len(m.output)),
+		tests:        int32(len(m.tests)),
 	}
 }
 
@@ -78,7 +80,10 @@ func (m *Machine) Restore(mark Mark) {
 	for _, decision := range m.Path[mark.path:] {
 		m.decided[decision.Holds] = false
 	}
-	m.tally = mark.tally
+	for _, made := range m.tests[mark.tests:] {
+		delete(m.tested, made)
+	}
+	m.tally, m.tests = mark.tally, m.tests[:mark.tests]
 	m.Threads = m.Threads[:mark.threads]
 	m.Steps = m.Steps[:mark.steps]
 	m.Path = m.Path[:mark.path]
@@ -134,10 +139,20 @@ func (m *Machine) saveThread(t *Thread) {
 
 func (m *Machine) saveTopFrame(t *Thread) {
 	if t.depth <= t.savedFrom {
-		t.savedFrom = t.depth - 1
-		m.trail.frames = append(grow(m.trail.frames), savedFrame{t, t.depth - 1, *t.top()})
-		m.trail.registers = append(m.trail.registers, t.Registers(t.top())...)
+		m.saveFrame(t, t.depth-1)
 	}
+}
+
+func (m *Machine) saveAllFrames(t *Thread) {
+	for m.saveThread(t); t.savedFrom > 0; {
+		m.saveFrame(t, t.savedFrom-1)
+	}
+}
+
+func (m *Machine) saveFrame(t *Thread, depth int) {
+	t.savedFrom = depth
+	m.trail.frames = append(grow(m.trail.frames), savedFrame{t, depth, t.frames[depth]})
+	m.trail.registers = append(m.trail.registers, t.Registers(&t.frames[depth])...)
 }
 
 func (m *Machine) saveObject(o *Object) {

@@ -1,4 +1,5 @@
-// Package prune searches every input and schedule depth first, with dynamic partial order reduction.
+// Package prune searches every input and schedule depth first, with dynamic partial order reduction
+// and the summaries of "Assertion Guided Symbolic Execution of Multithreaded Programs".
 //
 // It runs one execution for each class of schedules that differ only in the order of steps that do
 // not conflict, by the source sets and sleep sets of "Optimal Dynamic Partial Order Reduction". It
@@ -9,6 +10,11 @@
 //   - A thread whose lap of a loop changed nothing is not run again: reversing its reads with the
 //     later writes gives the executions in which it gets past.
 //   - Each step is run once for each outcome of its symbolic decisions.
+//
+// A summary says from which states the search would go just as it already has from one, and which
+// accesses it would meet. Unlike the paper's, its predicate speaks only of integers that no pointer
+// can reach, and the rest of the state must be equal; and it keeps enough of each access's causes to
+// tell most of those that cannot race with the past.
 package prune
 
 import (
@@ -25,17 +31,19 @@ const maxSteps = 200_000
 
 // node is a state on the current execution, with the step that is being explored from it.
 type node struct {
-	mark      machine.Mark
-	thread    *machine.Thread
-	variants  engine.Variants
-	footprint footprint // of the thread's variants so far
-	backtrack []choice  // the first few are done
-	done      int
-	asleep    []sleeper
-	hint      []*machine.Thread // what to run after this step
-	streak    int               // steps in a row by this thread
+	mark         machine.Mark
+	thread       *machine.Thread
+	variants     engine.Variants
+	footprint    footprint // of the thread's variants so far
+	backtrack    []choice  // the first few are done
+	done         int
+	asleep       []sleeper
+	hint         []*machine.Thread // what to run after this step
+	instructions int64             // of its current step
+	streak       int               // steps in a row by this thread
 
 	causality
+	summing
 }
 
 // choice is a thread to try, and the threads that should follow it.
@@ -49,27 +57,40 @@ type explorer struct {
 	nodes     []node  // one for each of the machine's steps, and spares beyond
 	lastStep  []int32 // by thread Number, or -1
 	clocks    clock.Store
-	conflicts []int32
+	twins     *engine.Twins
+	summaries *summaries // nil if they are off
 	endless   bool
 }
 
 // Run is the engine.
 func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	search.SetPhase("searching every schedule")
-	e := &explorer{Worker: search.NewWorker(ctx, "prune")}
-	defer e.Close()
-	for ctx.Err() == nil && !e.endless && !e.OutOfMemory(int64(len(e.nodes))*512) {
-		e.descend(ctx)
-		more, err := e.backUp()
-		if err != nil || !more {
+	return search.Prove(ctx, "prune", func(w *engine.Worker, twins *engine.Twins) (engine.Outcome, error) {
+		e := &explorer{Worker: w, twins: twins}
+		if search.Uses("summaries") && search.StatesSuffice() {
+			e.summaries = newSummaries()
+		}
+		w.KeepPrints(e.summaries != nil)
+		return e.explore(ctx)
+	})
+}
+
+func (e *explorer) explore(ctx context.Context) (engine.Outcome, error) {
+	for ctx.Err() == nil && !e.OutOfMemory(int64(len(e.nodes))*512) {
+		below, err := e.descend(ctx)
+		if err != nil || e.endless || e.MustRestart() {
+			return engine.Outcome{Shortfall: e.shortfall()}, err
+		}
+		if more, err := e.backUp(below); err != nil || !more {
 			return engine.Outcome{Exhaustive: err == nil && ctx.Err() == nil}, err
 		}
 	}
 	return engine.Outcome{Shortfall: e.shortfall()}, nil
 }
 
-// descend runs the execution on to its end.
-func (e *explorer) descend(ctx context.Context) {
+// descend runs the execution on to its end, or to a state that a summary covers. It returns the
+// summary of that state.
+func (e *explorer) descend(ctx context.Context) (summary, error) {
 	for depth := len(e.Steps); depth%1024 != 1023 || ctx.Err() == nil; depth++ {
 		if depth == maxSteps {
 			e.NoteEndless()
@@ -87,21 +108,34 @@ func (e *explorer) descend(ctx context.Context) {
 		n := &e.nodes[depth]
 		n.asleep, n.hint = n.asleep[:0], nil
 		var previous *node
+		var racer *machine.Thread
 		if depth > 0 {
 			previous = &e.nodes[depth-1]
-			n.asleep = e.stillAsleep(previous.asleep, n.asleep)
+			racer = e.stillAsleep(previous.asleep, n)
 		}
 		t := e.pick(n, previous)
-		if t == nil {
-			e.finish()
-			return
+		switch {
+		case t == nil:
+			return e.finish(), nil
+		case e.summaries == nil:
+		case racer != nil && e.Checks&machine.Race != 0:
+			// A summary knows nothing of races with earlier accesses, so this one must be shown now.
+			if e.eligible(n, racer) {
+				t, n.hint = racer, nil
+			}
+		default:
+			if known, err := e.recall(n); known != nil || err != nil {
+				return e.skip(known), err
+			}
 		}
+		n.summing = summing{summary: summary{idleSince: maxSteps}, inherited: len(n.asleep)}
 		n.mark, n.clocksBefore = e.Mark(), e.clocks.Len()
 		n.backtrack, n.done = append(n.backtrack[:0], choice{thread: t}), 1
 		n.thread, n.footprint = t, nil
 		e.step(n)
 	}
 	e.Harvest(false)
+	return summary{}, nil
 }
 
 // quantum lets other threads in, so that a loop that waits for them without blocking ends.
@@ -132,7 +166,7 @@ func (e *explorer) exists(t *machine.Thread) bool {
 }
 
 func (e *explorer) eligible(n *node, t *machine.Thread) bool {
-	return t.Waiting == machine.NotWaiting && e.Ready(t) && !n.sleeps(t)
+	return t.Waiting == machine.NotWaiting && e.Ready(t) && !n.sleeps(t) && !e.twins.Waits(t)
 }
 
 func (e *explorer) step(n *node) {
@@ -140,8 +174,12 @@ func (e *explorer) step(n *node) {
 	if n.streak = 0; depth > 0 && e.nodes[depth-1].thread == n.thread {
 		n.streak = e.nodes[depth-1].streak + 1
 	}
+	n.instructions = -e.Instructions
 	e.Step(n.thread)
+	n.instructions += e.Instructions
 	n.variants.Observe(e.Worker)
+	n.parkedSince = e.IdleSince
+	e.twins.Observe()
 	e.link(int32(depth))
 	if len(e.Failures) > failures {
 		e.ReportFailures()
@@ -149,7 +187,7 @@ func (e *explorer) step(n *node) {
 }
 
 // finish ends an execution in which no thread is eligible. It is complete only if none is enabled either.
-func (e *explorer) finish() {
+func (e *explorer) finish() summary {
 	complete := true
 	for _, t := range e.Threads {
 		if t.Status != machine.Running {
@@ -163,29 +201,45 @@ func (e *explorer) finish() {
 	if complete {
 		e.Conclude()
 	}
+	e.twins.ObserveEnd()
 	e.Harvest(complete)
+	return e.summarizeEnd()
 }
 
-// backUp goes back to the deepest state with a step left to try, and runs that step.
-func (e *explorer) backUp() (bool, error) {
+// backUp goes back to the deepest state with a step left to try, and runs that step. It is given
+// the summary of the state that it starts from.
+func (e *explorer) backUp(below summary) (bool, error) {
 	for depth := len(e.Steps) - 1; depth >= 0; depth-- {
 		n := &e.nodes[depth]
 		e.lastStep[n.number] = n.ownPrevious
-		if n.done == len(n.backtrack) && n.variants.Exhausted() {
+		done := n.done == len(n.backtrack) && n.variants.Exhausted()
+		if done && e.summaries == nil {
 			n.variants = engine.Variants{}
 			continue
 		}
-		n.footprint = e.addFootprint(n.footprint, depth)
-		e.Restore(n.mark)
+		if !done {
+			n.footprint = e.addFootprint(n.footprint, depth)
+		}
+		if e.summaries != nil {
+			e.takeBack(n, below)
+		} else {
+			e.Restore(n.mark)
+		}
 		e.clocks.Truncate(n.clocksBefore)
 		e.lastStep = e.lastStep[:len(e.Threads)]
 		more, err := n.variants.Next(e.Worker)
 		if err != nil {
 			return false, err
 		}
+		if !more && e.summaries != nil {
+			e.closeVariants(n)
+		}
 		if more || e.switchThread(n) {
 			e.step(n)
 			return true, nil
+		}
+		if below = n.summary; e.summaries != nil {
+			e.remember(n)
 		}
 	}
 	return false, nil

@@ -1,9 +1,8 @@
 package prune
 
 import (
-	"slices"
-
 	"heddle/analysis/internal/clock"
+	"heddle/analysis/internal/engine"
 	"heddle/analysis/internal/machine"
 )
 
@@ -37,7 +36,11 @@ func (e *explorer) past(t *machine.Thread) (int32, clock.Clock) {
 	if t.SpawnedAt < 0 {
 		return -1, 0
 	}
-	return int32(t.SpawnedAt), e.through(int32(t.SpawnedAt))
+	previous, known := int32(t.SpawnedAt), e.through(int32(t.SpawnedAt))
+	if elder := e.twins.Elder(t); elder != nil && !e.twins.Waits(t) {
+		return max(previous, int32(elder.SetOutAt)), e.clocks.Join(known, e.through(int32(elder.SetOutAt)))
+	}
+	return previous, known
 }
 
 // link places the newest step in the causal order, and plans to reverse each race that it is in.
@@ -49,11 +52,11 @@ func (e *explorer) link(step int32) {
 	e.lastStep[t.Number] = step
 
 	from, to := e.StepAccesses(int(step))
-	conflicts := e.findConflicts(step, from, to)
+	conflicts := e.Conflicts()
 	enabler := int32(-1) // the step that let a guarded event through, which it cannot come before
 	if event.Guard.Mask != 0 && from < to {
 		source := e.Accesses[from].Source
-		if source != 0 && !heldBefore(event, &e.Accesses[source]) {
+		if source != 0 && !engine.HeldBefore(event, &e.Accesses[source]) {
 			enabler = e.Accesses[source].Step
 		}
 		e.reverseGuard(t, event, source, previous, step, known, conflicts)
@@ -75,43 +78,6 @@ func (e *explorer) link(step int32) {
 	}
 }
 
-// findConflicts returns the other threads' steps whose accesses a step's directly follow, latest first.
-func (e *explorer) findConflicts(step, from, to int32) []int32 {
-	conflicts := e.conflicts[:0]
-	for i := from; i < to && !e.Accesses[i].Alone; i++ {
-		a := &e.Accesses[i]
-		earlier := a.Source
-		if a.Kind&machine.Writes != 0 {
-			earlier = a.Previous
-		}
-		for earlier != 0 {
-			other := &e.Accesses[earlier]
-			if other.Thread != a.Thread && !other.Alone && other.Step != step {
-				conflicts = append(conflicts, other.Step)
-			}
-			if other.Kind&machine.Writes != 0 {
-				break
-			}
-			earlier = other.Previous
-		}
-	}
-	if len(conflicts) > 1 {
-		slices.Sort(conflicts)
-		slices.Reverse(conflicts)
-	}
-	e.conflicts = conflicts
-	return conflicts
-}
-
-// heldBefore reports whether an event's guard may have held just before a write to its word.
-func heldBefore(event *machine.Event, write *machine.Access) bool {
-	return !isWholeWord(event, write) || event.Guard.Holds(uint32(write.Old.Bits))
-}
-
-func isWholeWord(event *machine.Event, write *machine.Access) bool {
-	return write.Valued && write.Old.Term == 0 && write.Offset == event.Offset && write.Size == 4
-}
-
 // reverseGuard plans to run a guarded event before the latest write that came while its guard held.
 // For a lock, that is the previous lock and not the unlock.
 func (e *explorer) reverseGuard(t *machine.Thread, event *machine.Event, source, previous, end int32, known clock.Clock, conflicts []int32) {
@@ -120,14 +86,14 @@ func (e *explorer) reverseGuard(t *machine.Thread, event *machine.Event, source,
 		if write.Alone || e.causes(write.Step, t.Number, known) {
 			return
 		}
-		if !heldBefore(event, write) {
+		if !engine.HeldBefore(event, write) {
 			continue
 		}
 		leads := previous < write.Step
 		for _, other := range conflicts {
 			leads = leads && (other <= write.Step || e.causes(write.Step, e.nodes[other].number, e.nodes[other].clock))
 		}
-		if e.reverse(write.Step, end, t, leads); isWholeWord(event, write) {
+		if e.reverse(write.Step, end, t, leads); engine.IsWholeWord(event, write) {
 			return
 		}
 	}
@@ -135,12 +101,8 @@ func (e *explorer) reverseGuard(t *machine.Thread, event *machine.Event, source,
 
 // reverseBlocked does for a thread that stays blocked what link would have done had it run.
 func (e *explorer) reverseBlocked(t *machine.Thread) {
-	source := e.Latest(e.Object(t.Next.Object), t.Next.Offset)
-	if source != 0 && e.Accesses[source].Kind&machine.Writes == 0 {
-		source = e.Accesses[source].Source
-	}
 	previous, known := e.past(t)
-	e.reverseGuard(t, &t.Next, source, previous, int32(len(e.Steps)), known, nil)
+	e.reverseGuard(t, &t.Next, e.LatestWrite(t.Next.Object, t.Next.Offset), previous, int32(len(e.Steps)), known, nil)
 }
 
 // reverse makes sure that the search, from the state before the first step, will run the steps up to
@@ -151,18 +113,30 @@ func (e *explorer) reverse(first, end int32, t *machine.Thread, leads bool) {
 	if leads && n.covers(t) {
 		return
 	}
+	if sequence, covered := e.independentOf(first, end); !covered {
+		n.plan(append(sequence, t))
+	}
+}
+
+// independentOf returns the threads of the steps up to the end that do not depend on the first,
+// unless the search is already to try one that can begin them.
+func (e *explorer) independentOf(first, end int32) (sequence []*machine.Thread, covered bool) {
+	n := &e.nodes[first]
 	for step := first + 1; step < end; step++ {
 		if s := &e.nodes[step]; s.latestCause < first && n.covers(s.thread) {
-			return
+			return nil, true
 		}
 	}
-	var sequence []*machine.Thread
 	for step := first + 1; step < end; step++ {
 		if s := &e.nodes[step]; !e.causes(first, s.number, s.clock) {
 			sequence = append(sequence, s.thread)
 		}
 	}
-	if sequence = append(sequence, t); !n.covers(sequence[0]) {
+	return sequence, false
+}
+
+func (n *node) plan(sequence []*machine.Thread) {
+	if !n.covers(sequence[0]) {
 		n.backtrack = append(n.backtrack, choice{sequence[0], sequence[1:]})
 	}
 }

@@ -1,6 +1,9 @@
 package prune
 
-import "heddle/analysis/internal/machine"
+import (
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
 
 // sleeper is a thread whose next step has been explored from an equivalent state. It need not run
 // until a step conflicts with that one.
@@ -16,11 +19,12 @@ type span struct {
 	object   machine.ObjectID
 	from, to uint32
 	writes   bool
+	plain    bool // it can race
 }
 
 func spanOf(a *machine.Access) span {
 	// Even an empty object can be freed twice.
-	return span{a.Object, a.Offset, a.Offset + max(a.Size, 1), a.Kind&machine.Writes != 0}
+	return span{a.Object, a.Offset, a.Offset + max(a.Size, 1), a.Kind&machine.Writes != 0, a.Order == ir.Plain}
 }
 
 func (s span) conflicts(other span) bool {
@@ -46,26 +50,39 @@ func (e *explorer) addFootprint(f footprint, step int) footprint {
 	return f
 }
 
-// stillAsleep appends the sleepers that the latest step does not wake.
-func (e *explorer) stillAsleep(before, after []sleeper) []sleeper {
+// stillAsleep gives a node the sleepers that the latest step does not wake. It returns one that it
+// wakes with a data race, if there is any.
+func (e *explorer) stillAsleep(before []sleeper, n *node) (racer *machine.Thread) {
 	from, to := e.StepAccesses(len(e.Steps) - 1)
 	accesses := e.Accesses[from:to]
 	for _, s := range before {
-		if !s.footprint.conflicts(accesses) {
-			after = append(after, s)
+		if conflicts, races := s.footprint.conflicts(accesses); !conflicts {
+			n.asleep = append(n.asleep, s)
+		} else if races {
+			racer = s.thread
 		}
 	}
-	return after
+	return racer
 }
 
-func (f footprint) conflicts(accesses []machine.Access) bool {
+func (f footprint) conflicts(accesses []machine.Access) (conflicts, races bool) {
 	for i := range accesses {
 		touched := spanOf(&accesses[i])
 		for _, s := range f {
 			if s.conflicts(touched) {
-				return true
+				conflicts, races = true, races || s.plain || touched.plain
 			}
 		}
 	}
-	return false
+	return conflicts, races
+}
+
+func (s *sleeper) fingerprint() machine.Fingerprint {
+	hash := machine.Fact(uint64(s.thread.ID), 0)
+	for _, span := range s.footprint {
+		if hash = hash.Then(uint64(span.object)).Then(uint64(span.from)<<32 | uint64(span.to)); span.writes {
+			hash = hash.Then(1)
+		}
+	}
+	return hash
 }

@@ -1,0 +1,294 @@
+package prune
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// future is the accesses that the search from a state met, and that may race with earlier ones, in
+// the order of their ids. Skipping that search must still reverse those races.
+type future []futureAccess
+
+type futureAccess struct {
+	id int32 // in the accessTable
+	// may holds at least the threads and places of the steps, from that state on, that it depends on.
+	may     marks[uint32]
+	threads uint32
+	// must holds at most those of the steps that its thread's previous step depends on.
+	must marks[uint64]
+}
+
+const futureAccessBytes = 32
+
+// marks are sets of threads and places, as bits. A thread counts as written.
+type marks[T uint32 | uint64] struct{ touched, written T }
+
+func (m marks[T]) conflicts(other marks[T]) bool {
+	return m.written&other.touched|m.touched&other.written != 0
+}
+
+func (m *marks[T]) include(other marks[T]) {
+	m.touched, m.written = m.touched|other.touched, m.written|other.written
+}
+
+func (m *marks[T]) mark(bit T, writes bool) {
+	if m.touched |= bit; writes {
+		m.written |= bit
+	}
+}
+
+// accessKind is all that a future keeps of an access itself.
+type accessKind struct {
+	thread *machine.Thread
+	span
+	guard machine.Guard
+}
+
+// resource is a thread, or else a byte.
+type resource struct {
+	thread *machine.Thread
+	object machine.ObjectID
+	offset uint32
+}
+
+type accessTable struct {
+	kinds     []accessKind
+	ids       map[accessKind]int32
+	resources []resource // by bit, for the first that were met
+	bits      map[resource]uint64
+	scratch   future
+}
+
+func newAccessTable() accessTable {
+	return accessTable{ids: map[accessKind]int32{}, bits: map[resource]uint64{}}
+}
+
+func (t *accessTable) id(kind accessKind) int32 {
+	id, known := t.ids[kind]
+	if !known {
+		id = int32(len(t.kinds))
+		t.ids[kind], t.kinds = id, append(t.kinds, kind)
+	}
+	return id
+}
+
+func (t *accessTable) bit(r resource) uint64 {
+	bit := t.bits[r]
+	if bit == 0 && len(t.resources) < 64 {
+		bit = 1 << len(t.resources)
+		t.bits[r], t.resources = bit, append(t.resources, r)
+	}
+	return bit
+}
+
+func threadBit(t *machine.Thread) uint32 { return 1 << (t.ID % 32) }
+
+// placeBit is the same for any two spans that overlap.
+func placeBit(object machine.ObjectID) uint32 { return 1 << (uint32(object) * 0x9e3779b1 >> 27) }
+
+func (t *accessTable) newAccess(kind accessKind, may marks[uint32]) futureAccess {
+	own := t.bit(resource{thread: kind.thread})
+	return futureAccess{t.id(kind), may, threadBit(kind.thread), marks[uint64]{own, own}}
+}
+
+// blockedFuture has what the blocked threads wait for.
+func (e *explorer) blockedFuture() future {
+	var blocked future
+	for _, t := range e.Threads {
+		if next := &t.Next; t.Status == machine.Running && t.Waiting == machine.NotWaiting && !e.Ready(t) {
+			kind := accessKind{t, span{object: next.Object, from: next.Offset, to: next.Offset + 4}, next.Guard}
+			blocked = append(blocked, e.summaries.accesses.newAccess(kind, marks[uint32]{touched: placeBit(next.Object)}))
+		}
+	}
+	return blocked.merged()
+}
+
+// addFuture adds the latest step, and the future after it, to the future before it.
+func (e *explorer) addFuture(before, after future) future {
+	table, depth := &e.summaries.accesses, len(e.Steps)-1
+	step := &e.Steps[depth]
+	accesses := e.Accesses[step.FirstAccess:]
+	var may marks[uint32]
+	var must marks[uint64]
+	threads := threadBit(step.Thread)
+	must.mark(table.bit(resource{thread: step.Thread}), true)
+	for i := len(e.Threads) - 1; e.Threads[i].SpawnedAt == depth; i-- {
+		threads |= threadBit(e.Threads[i])
+		must.mark(table.bit(resource{thread: e.Threads[i]}), true)
+	}
+	if step.Thread.SetOutAt == depth && e.twins.Relied() {
+		threads = ^uint32(0) // a twin may be waiting for it
+	}
+	for i := range accesses {
+		if a := &accesses[i]; !a.Alone {
+			if may.mark(placeBit(a.Object), a.Kind&machine.Writes != 0); a.Order != ir.Plain {
+				must.mark(table.bit(resource{object: a.Object, offset: a.Offset}), a.Kind&machine.Writes != 0)
+			}
+		}
+	}
+
+	all := table.scratch[:0]
+	for _, later := range after {
+		if may.written != 0 && shadows(accesses, &table.kinds[later.id]) {
+			continue
+		}
+		if later.threads&threads != 0 || later.may.conflicts(may) {
+			later.may.include(may)
+			later.threads |= threadBit(step.Thread)
+		}
+		if later.must.conflicts(must) {
+			later.must.include(must)
+		}
+		all = append(all, later)
+	}
+	for i := range accesses {
+		if a := &accesses[i]; !a.Alone || e.LogAlone {
+			kind := accessKind{thread: step.Thread, span: spanOf(a)}
+			if i == 0 {
+				kind.guard = step.Guard
+			}
+			all = append(all, table.newAccess(kind, may))
+		}
+	}
+	all = append(all, before...).merged()
+	table.scratch = all
+	switch {
+	case slices.Equal(all, before):
+		return before
+	case slices.Equal(all, after):
+		return after
+	}
+	return slices.Clone(all)
+}
+
+// shadows reports whether a step's writes keep a later access from racing with any earlier one.
+func shadows(accesses []machine.Access, later *accessKind) bool {
+	for i := range accesses {
+		a := &accesses[i]
+		if a.Kind&machine.Writes == 0 || a.Object != later.object || a.Offset > later.from || a.Offset+a.Size < later.to {
+			continue
+		}
+		event := later.event()
+		if event.Guard.Mask == 0 || (engine.IsWholeWord(&event, a) && engine.HeldBefore(&event, a)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (k *accessKind) event() machine.Event { return machine.Event{Offset: k.from, Guard: k.guard} }
+
+// merged sorts a future, and makes one of each access's occurrences.
+func (f future) merged() future {
+	slices.SortFunc(f, func(a, b futureAccess) int { return cmp.Compare(a.id, b.id) })
+	kept := f[:0]
+	for _, a := range f {
+		if len(kept) == 0 || kept[len(kept)-1].id != a.id {
+			kept = append(kept, a)
+			continue
+		}
+		same := &kept[len(kept)-1]
+		same.may.include(a.may)
+		same.threads |= a.threads
+		same.must.touched, same.must.written = same.must.touched&a.must.touched, same.must.written&a.must.written
+	}
+	return kept
+}
+
+// reverseFuture plans to reverse each race that the execution so far may have with a future.
+func (e *explorer) reverseFuture(f future) {
+	for i := range f {
+		kind := &e.summaries.accesses.kinds[f[i].id]
+		o, event := e.Object(kind.object), kind.event()
+		previous := int32(0)
+		for offset := kind.from; offset < min(kind.to, max(o.Size, 1)); offset++ {
+			if latest := e.Latest(o, min(offset, o.Size-1)); latest != previous && (o.Size > 0 || o.State == machine.Freed) {
+				e.reverseWithPast(latest, kind, &event, &f[i])
+				previous = latest
+			}
+		}
+	}
+}
+
+// reverseWithPast goes back over one byte's accesses as link and reverseGuard would.
+func (e *explorer) reverseWithPast(earlier int32, kind *accessKind, event *machine.Event, later *futureAccess) {
+	guarded, beyondWrite := event.Guard.Mask != 0, false
+	for ; earlier != 0; earlier = e.Accesses[earlier].Previous {
+		a := &e.Accesses[earlier]
+		if e.Threads[a.Thread] != kind.thread {
+			e.Contend(a)
+		}
+		if a.Kind&machine.Writes == 0 {
+			if kind.writes && !beyondWrite && !a.Alone && !e.precedes(a.Step, later) {
+				e.reverseUnseen(a.Step, later)
+			}
+			continue
+		}
+		if a.Alone || e.precedes(a.Step, later) {
+			return
+		}
+		held := !guarded || engine.HeldBefore(event, a)
+		if beyondWrite = true; held {
+			e.reverseUnseen(a.Step, later)
+		}
+		if !guarded || (held && engine.IsWholeWord(event, a)) {
+			return
+		}
+	}
+}
+
+// precedes reports whether a step is sure to come before a future access by way of other steps.
+func (e *explorer) precedes(step int32, later *futureAccess) bool {
+	table := &e.summaries.accesses
+	if table.kinds[later.id].thread == e.nodes[step].thread {
+		return true
+	}
+	for rest := later.must.touched; rest != 0; rest &= rest - 1 {
+		via := int32(-1)
+		switch r := &table.resources[bits.TrailingZeros64(rest)]; {
+		case r.thread == nil:
+			if o := e.Object(r.object); o.State == machine.Live && r.offset < o.Size {
+				if write := e.LatestWrite(r.object, r.offset); write != 0 && !e.Accesses[write].Alone {
+					via = e.Accesses[write].Step
+				}
+			}
+		case e.exists(r.thread):
+			via = e.latestStep(r.thread)
+		}
+		if via >= step && e.causes(step, e.nodes[via].number, e.nodes[via].clock) {
+			return true
+		}
+	}
+	return false
+}
+
+// latestStep returns a thread's latest step, or the one that created it.
+func (e *explorer) latestStep(t *machine.Thread) int32 {
+	if t.Events == 0 {
+		return int32(t.SpawnedAt)
+	}
+	return e.lastStep[t.Number]
+}
+
+// reverseUnseen is reverse for an access that has not run. If every step so far depends on the first,
+// then the sequence begins in the future, with any thread that the access may depend on.
+func (e *explorer) reverseUnseen(first int32, later *futureAccess) {
+	n := &e.nodes[first]
+	sequence, covered := e.independentOf(first, int32(len(e.Steps)))
+	switch {
+	case covered:
+	case len(sequence) > 0:
+		n.plan(sequence)
+	default:
+		for _, t := range e.Threads {
+			if later.threads&threadBit(t) != 0 && t.Status == machine.Running && e.latestStep(t) < first {
+				n.plan([]*machine.Thread{t})
+			}
+		}
+	}
+}

@@ -1,0 +1,242 @@
+package prune
+
+import (
+	"slices"
+	"time"
+
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/solver"
+	"heddle/analysis/internal/term"
+)
+
+// summary is what the search from a state came to.
+type summary struct {
+	// predicate is a weakest precondition: in any state of the same Shape that satisfies it, every
+	// step of that search goes the same way. If exact is set there is none, and only an equal state does.
+	predicate predicate
+	exact     bool
+	future    future
+	steps     float32 // that the search would take with no summaries
+	// idleSince is the first step of any lap for which the search parked a thread. The summary is of
+	// no use to a state after that, since another thread in that state may not have gone round.
+	idleSince int
+}
+
+// summing is a node's summary so far.
+type summing struct {
+	summary
+	inherited   int         // how many of its sleepers it began with
+	parkedSince int         // see machine.IdleSince, for its current step
+	options     []predicate // one for each variant of its current thread's step
+}
+
+// remembered is a summary of a search that had some threads asleep, and so serves where they are too.
+type remembered struct {
+	summary
+	asleep []machine.Fingerprint
+	next   *remembered
+}
+
+// summaries are the tables, which are emptied when they outgrow their share of the memory.
+type summaries struct {
+	byState, byShape map[machine.Fingerprint]*remembered
+	bytes            int64
+	scratch          conjunction
+	accesses         accessTable
+
+	generalizes bool
+	// A kind of summary is given up once it saves less than it costs. These are in steps.
+	spent, saved, savedByPredicates, spentOnPredicates float32
+}
+
+const (
+	mostAlike = 8 // summaries under one key
+	trial     = 30_000
+	// What a summary and its predicate add to the cost of a step, and the cost of asking the solver.
+	summaryCost, predicateCost, solverCost = 1, 2, 300
+)
+
+func newSummaries() *summaries {
+	return &summaries{
+		byState: map[machine.Fingerprint]*remembered{}, byShape: map[machine.Fingerprint]*remembered{},
+		accesses: newAccessTable(), generalizes: true,
+	}
+}
+
+func (e *explorer) keys() (state, shape machine.Fingerprint) {
+	p := &e.Prints
+	return p.State().Plus(p.Waits), p.Shape.Plus(p.Waits).Plus(p.Counts)
+}
+
+func (e *explorer) conjunction() *conjunction {
+	c := &e.summaries.scratch
+	*c = conjunction{terms: e.Terms, bounds: c.bounds[:0]}
+	return c
+}
+
+// recall returns a summary that covers the current state, or nil.
+func (e *explorer) recall(n *node) (*remembered, error) {
+	s := e.summaries
+	state, shape := e.keys()
+	for r := s.byState[state]; r != nil; r = r.next {
+		if r.servesFor(n) {
+			s.saved += r.steps
+			return r, nil
+		}
+	}
+	for r := s.byShape[shape]; r != nil; r = r.next {
+		if !r.servesFor(n) {
+			continue
+		}
+		if implied, err := e.implies(r.predicate); implied || err != nil {
+			s.saved, s.savedByPredicates = s.saved+r.steps, s.savedByPredicates+r.steps
+			return r, err
+		}
+	}
+	return nil, nil
+}
+
+func (r *remembered) servesFor(n *node) bool {
+	for _, wanted := range r.asleep {
+		if !slices.ContainsFunc(n.asleep, func(s sleeper) bool { return s.fingerprint() == wanted }) {
+			return false
+		}
+	}
+	return true
+}
+
+// implies reports whether a predicate holds now, for all inputs that are still possible or yet to come.
+func (e *explorer) implies(p predicate) (bool, error) {
+	const patience = 50 * time.Millisecond
+	c := e.conjunction()
+	if c.substitute(p, e.Current); c.failed || len(c.bounds) == 0 {
+		return !c.failed, nil
+	}
+	open := c.bounds.condition(e.Terms)
+	if e.Model.Eval(open) == 0 {
+		return false, nil
+	}
+	queries := e.Queries()
+	answer, err := e.Ask(e.Conditions(nil, len(e.Path)), []term.ID{e.Terms.Not(open)}, patience)
+	e.summaries.spentOnPredicates += predicateCost + solverCost*float32(e.Queries()-queries)
+	return answer.Status == solver.Unsat, err
+}
+
+// skip ends the execution at a state that a summary covers.
+func (e *explorer) skip(known *remembered) summary {
+	if known == nil {
+		return summary{}
+	}
+	e.reverseFuture(known.future)
+	e.Harvest(false)
+	found := known.summary
+	found.idleSince = maxSteps
+	return found
+}
+
+func (e *explorer) summarizeEnd() summary {
+	if e.summaries == nil {
+		return summary{}
+	}
+	// Whether a thread that spins is enabled depends on values that no decision speaks of. So do leaks.
+	end := summary{idleSince: maxSteps, exact: e.Checks&machine.Leak != 0, future: e.blockedFuture()}
+	for _, t := range e.Threads {
+		end.exact = end.exact || (t.Waiting != machine.NotWaiting && e.Checks&(machine.Deadlock|machine.Livelock) != 0)
+	}
+	return end
+}
+
+// takeBack undoes a node's step, and adds what came of it to the node's summary.
+func (e *explorer) takeBack(n *node, below summary) {
+	const longestLifted = 5000 // instructions
+	s, depth, shape := e.summaries, len(e.Steps)-1, e.Prints.Shape
+	parked := n.parkedSince <= depth
+	if n.idleSince = min(n.idleSince, below.idleSince); parked {
+		n.idleSince = min(n.idleSince, n.parkedSince)
+	}
+	n.steps = min(n.steps+1+below.steps, 1e12)
+	n.future = e.addFuture(n.future, below.future)
+	e.Restore(n.mark)
+	s.spent += summaryCost
+	if n.exact = n.exact || below.exact || parked || !s.generalizes || n.instructions > longestLifted; n.exact {
+		return
+	}
+	s.spentOnPredicates += predicateCost
+	transition, lifted := e.Lift(n.thread, shape)
+	c := e.conjunction()
+	if lifted {
+		for _, condition := range transition.Guard {
+			c.require(condition, true)
+		}
+		c.substitute(below.predicate, func(symbol term.ID) term.ID { return transition.Updates[symbol] })
+	}
+	if n.exact = !lifted || c.failed; !n.exact {
+		n.options = append(n.options, c.result(below.predicate))
+	}
+}
+
+// closeVariants requires of a state that one of the step's variants is covered, whichever thread runs.
+func (e *explorer) closeVariants(n *node) {
+	options := n.options
+	if n.options = nil; n.exact {
+		return
+	}
+	if len(options) == 1 && len(n.predicate) == 0 {
+		n.predicate = options[0]
+		return
+	}
+	c := e.conjunction()
+	c.bounds = append(c.bounds, n.predicate...)
+	if len(options) == 1 {
+		for _, b := range options[0] {
+			c.intersect(b)
+		}
+	} else {
+		var conditions []term.ID
+		for _, option := range options {
+			conditions = append(conditions, option.condition(e.Terms))
+		}
+		c.require(e.Terms.Any(conditions...), true)
+	}
+	n.predicate, n.exact = c.result(n.predicate), c.failed
+}
+
+// remember enters a finished node's summary in the tables.
+func (e *explorer) remember(n *node) {
+	s := e.summaries
+	if n.idleSince >= len(e.Steps) {
+		r := remembered{summary: n.summary}
+		for i := range n.inherited {
+			r.asleep = append(r.asleep, n.asleep[i].fingerprint())
+		}
+		state, shape := e.keys()
+		if enter(s.byState, state, r); !n.exact {
+			enter(s.byShape, shape, r)
+		}
+		s.bytes += int64(384 + 24*len(n.predicate) + futureAccessBytes*len(n.future))
+	}
+	if s.generalizes && s.spentOnPredicates > trial && s.savedByPredicates < s.spentOnPredicates {
+		s.generalizes = false
+		clear(s.byShape)
+	}
+	if s.bytes > e.MemoryLimit/2 {
+		clear(s.byState)
+		clear(s.byShape)
+		s.bytes = 0
+	}
+	if s.spent > trial && s.saved < s.spent {
+		e.summaries = nil
+		e.KeepPrints(false)
+	}
+}
+
+func enter(table map[machine.Fingerprint]*remembered, key machine.Fingerprint, r remembered) {
+	r.next, table[key] = table[key], &r
+	last := &r
+	for range mostAlike - 1 {
+		if last.next != nil {
+			last = last.next
+		}
+	}
+	last.next = nil
+}

@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"slices"
+
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// Twins is symmetry reduction. Of threads that start alike, each waits until its elder has taken a
+// first step: any other execution is one of these with the threads' names swapped.
+//
+// That holds while the program cannot tell them apart. The library singles out a thread whose handle
+// is put to any use but a plain join. Joins are watched here: once a parent has joined one twin, it
+// must do nothing but join until it has joined them all. A search that has relied on a thread that
+// is then singled out starts again.
+type Twins struct {
+	w         *Worker
+	on        bool
+	relied    bool
+	singlings int
+	// A join is suspect if it was left waiting for one twin when another had ended, since with the
+	// names swapped it would have gone on. It is cleared if it has been seen to lead only to joins.
+	suspect, cleared map[join]bool
+}
+
+type join struct {
+	target *machine.Thread
+	site   ir.SiteID
+}
+
+func (w *Worker) newTwins() *Twins {
+	w.twins = &Twins{
+		w: w, on: w.Search.Uses("symmetry") && w.Search.StatesSuffice(), singlings: w.Singlings,
+		suspect: map[join]bool{}, cleared: map[join]bool{},
+	}
+	return w.twins
+}
+
+// Elder returns the thread whose first step must come before a thread's Start, or nil.
+func (s *Twins) Elder(t *machine.Thread) *machine.Thread {
+	if t.Twin == nil || !s.on || t.Singled || t.Twin.Singled {
+		return nil
+	}
+	s.relied = true
+	return t.Twin
+}
+
+// Waits reports whether a thread may not start yet.
+func (s *Twins) Waits(t *machine.Thread) bool {
+	if t.Events > 0 {
+		return false
+	}
+	elder := s.Elder(t)
+	return elder != nil && elder.Status == machine.Running && elder.Events < 2
+}
+
+// Relied reports whether the search has met any twins.
+func (s *Twins) Relied() bool { return s.relied }
+
+func (s *Twins) broken() bool {
+	if !s.relied {
+		s.singlings = s.w.Singlings
+	}
+	return s.singlings != s.w.Singlings
+}
+
+// Observe watches the step that has just run.
+func (s *Twins) Observe() {
+	step := &s.w.Steps[len(s.w.Steps)-1]
+	parent := step.Thread
+	if s.broken() || parent.Joins == 0 || !s.on {
+		return
+	}
+	between := false
+	for _, t := range parent.Children() {
+		if elder := s.Elder(t); elder != nil && t.Joined != elder.Joined && (t.Joined || t.SpawnedAt < s.joinedAt(elder)) {
+			if between = true; !s.onlyJoins(step) {
+				s.singleOutFamily(t)
+			}
+		}
+	}
+	if between || step.Kind != machine.Join {
+		return
+	}
+	for i := len(s.w.Steps) - 1; i >= 0; i-- {
+		if earlier := &s.w.Steps[i]; earlier.Thread == parent && earlier.Kind == machine.Join {
+			s.cleared[join{s.w.Object(earlier.Object).Owner, earlier.Site}] = true
+		} else if earlier.Thread == parent && earlier.Kind != machine.Read {
+			break
+		}
+	}
+}
+
+// joinedAt returns the step that joined a thread.
+func (s *Twins) joinedAt(t *machine.Thread) int {
+	if latest := s.w.Latest(t.Control, 0); latest != 0 {
+		return int(s.w.Accesses[latest].Step)
+	}
+	return 0
+}
+
+// onlyJoins reports whether a step is a join, or reads a handle, and whether more of those follow.
+func (s *Twins) onlyJoins(step *machine.Step) bool {
+	t := step.Thread
+	if t.Status != machine.Running || (t.Next.Kind != machine.Join && t.Next.Kind != machine.Read) {
+		return false
+	}
+	return step.Kind == machine.Join || (step.Kind == machine.Read && !slices.ContainsFunc(s.w.Accesses[step.FirstAccess:], func(a machine.Access) bool {
+		return a.Source == 0 || s.w.Steps[s.w.Accesses[a.Source].Step].Kind != machine.Spawn
+	}))
+}
+
+func (s *Twins) singleOutFamily(t *machine.Thread) {
+	eldest := eldestTwin(t)
+	for _, sibling := range t.Parent.Children() {
+		if eldestTwin(sibling) == eldest {
+			s.w.SingleOut(sibling)
+		}
+	}
+}
+
+func eldestTwin(t *machine.Thread) *machine.Thread {
+	for t.Twin != nil {
+		t = t.Twin
+	}
+	return t
+}
+
+// ObserveEnd watches an execution that goes no further.
+func (s *Twins) ObserveEnd() {
+	for _, parent := range s.w.Threads {
+		if !s.relied || parent.Status != machine.Running || parent.Next.Kind != machine.Join {
+			continue
+		}
+		awaited := s.w.Object(parent.Next.Object).Owner
+		for _, t := range parent.Children() {
+			if t.Status == machine.Finished && !t.Joined && awaited.Status != machine.Finished && eldestTwin(t) == eldestTwin(awaited) {
+				s.suspect[join{awaited, parent.Next.Site}] = true
+			}
+		}
+	}
+}
+
+// settle singles out the targets of the joins that are still suspect when a search is done.
+func (s *Twins) settle() {
+	for suspect := range s.suspect {
+		if !s.cleared[suspect] {
+			s.w.SingleOut(suspect.target)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package unfold
+
+import (
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
+
+// channel is a set of places. Events on one channel conflict unless both only read; events on
+// different ones never do.
+type channel int32
+
+// local stands for the channel of an event that conflicts with none.
+const local channel = 0
+
+// place is the byte that a step is about or, if that is not known beforehand, its site.
+type place struct {
+	object machine.ObjectID
+	offset uint32
+}
+
+func placeOf(step *machine.Event) place {
+	if step.Object == 0 {
+		return place{0, uint32(step.Site)}
+	}
+	return place{step.Object, step.Offset}
+}
+
+// channels is what has been learned about which steps conflict. It changes only between searches.
+type channels struct {
+	sites   []siteTraits
+	byPlace map[place]channel
+	merged  []channel // a forest of channels that have become one
+	plain   []bool    // by channel: a plain access is among its conflicts
+
+	lessons       []lesson
+	firstLessonAt int // a step
+}
+
+type siteTraits struct{ contended, writes bool }
+
+// lesson is two steps that conflict, though no cause orders them.
+type lesson struct {
+	steps [2]machine.Event
+	plain bool
+}
+
+func newChannels(sites int) *channels {
+	return &channels{sites: make([]siteTraits, sites), byPlace: map[place]channel{}, merged: []channel{local}, plain: []bool{false}}
+}
+
+// isEvent reports whether a step has a channel. Synchronization has one from the start.
+func (c *channels) isEvent(step *machine.Event) bool {
+	return step.Kind >= machine.Join || (step.Kind != machine.Start && c.sites[step.Site].contended)
+}
+
+func (c *channels) of(step *machine.Event) (_ channel, writes bool) {
+	if !c.isEvent(step) {
+		return local, false
+	}
+	return c.at(placeOf(step)), step.Kind != machine.Read || c.sites[step.Site].writes
+}
+
+func (c *channels) at(p place) channel {
+	found := c.byPlace[p]
+	if found == local {
+		found = channel(len(c.merged))
+		c.byPlace[p], c.merged, c.plain = found, append(c.merged, found), append(c.plain, false)
+	}
+	for c.merged[found] != found {
+		found = c.merged[found]
+	}
+	return found
+}
+
+func (c *channels) hasPlainAccess(of channel) bool { return c.plain[of] }
+
+func (c *channels) haveLessons() bool { return len(c.lessons) > 0 }
+
+// learn makes conflicts of the lessons, and reports whether there were any.
+func (c *channels) learn() bool {
+	for _, l := range c.lessons {
+		a, b := c.at(placeOf(&l.steps[0])), c.at(placeOf(&l.steps[1]))
+		a, b = min(a, b), max(a, b)
+		c.merged[b], c.plain[a] = a, c.plain[a] || c.plain[b] || l.plain
+		for _, step := range l.steps {
+			site := &c.sites[step.Site]
+			site.contended, site.writes = true, site.writes || (l.steps[0].Kind == machine.Read && l.steps[1].Kind == machine.Read)
+		}
+	}
+	learned := c.haveLessons()
+	c.lessons = nil
+	return learned
+}
+
+// checkOrder takes a lesson from each access that the latest step conflicts with, but does not follow.
+func (e *explorer) checkOrder(a *action) {
+	last := &e.Steps[len(e.Steps)-1]
+	for _, step := range e.Conflicts() {
+		if other := e.eventOf[step]; e.clocks.Get(a.past, int(other.thread.ID)) < other.id {
+			e.takeLesson(step, &last.Event, e.hasPlainAccess(len(e.Steps)-1))
+		}
+	}
+}
+
+// checkGuard takes a lesson from each write that might have let a blocked step through or kept it out,
+// and that neither its channel nor its thread orders.
+func (e *explorer) checkGuard(h *history, step *machine.Event) {
+	for source := e.LatestWrite(step.Object, step.Offset); source != 0 && !e.Accesses[source].Alone; source = e.Accesses[source].Source {
+		at := e.Accesses[source].Step
+		write := e.eventOf[at]
+		if e.precedes(write, h.previous) {
+			return
+		}
+		if write.channel != h.channel || !write.writes {
+			e.takeLesson(at, step, false)
+		}
+	}
+}
+
+func (e *explorer) takeLesson(earlier int32, later *machine.Event, plain bool) {
+	c := e.channels
+	if !c.haveLessons() {
+		c.firstLessonAt = len(e.Steps)
+	}
+	c.lessons = append(c.lessons, lesson{[2]machine.Event{e.Steps[earlier].Event, *later}, plain || e.hasPlainAccess(int(earlier))})
+}
+
+func (e *explorer) hasPlainAccess(step int) bool {
+	from, to := e.StepAccesses(step)
+	for i := from; i < to; i++ {
+		if e.Accesses[i].Order == ir.Plain {
+			return true
+		}
+	}
+	return false
+}

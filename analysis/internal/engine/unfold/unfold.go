@@ -1,0 +1,308 @@
+// Package unfold searches every input and schedule by unfolding the program into a prime event
+// structure, after "Symbolic Partial-Order Execution for Testing Multi-Threaded Programs".
+//
+// It runs each maximal configuration, finds the conflicting extensions of the events that it meets, and
+// turns back only where those make a partial alternative. A cutoff event leads to a state that a
+// smaller history also leads to, and nothing is run after it; so a program that never ends, but has
+// finitely many states, gets a verdict. It departs from the paper in these ways:
+//   - It knows no lock or condition variable. A step that can conflict reads or writes one channel, and
+//     may have a guard; all other steps are folded into local events.
+//   - Which steps those are is learned. When two accesses conflict and no cause orders them, their
+//     places become one channel, and the search starts again. So atomics and racing accesses are
+//     events, and a verdict on a racy program is sound.
+//   - An event has conflicting extensions only against its immediate causes. Those against earlier
+//     ones are found in turn, by the events that these become.
+//   - Histories of equal size are ordered too, so that threads that do the same work in another order
+//     are cut off.
+//   - The standby states are the machine's marks, which cost only what has changed.
+package unfold
+
+import (
+	"context"
+	"fmt"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/machine"
+)
+
+const (
+	// maxSteps bounds an execution.
+	maxSteps = 200_000
+	// mostFolded ends a local event, so that an endless run of local steps can be cut off.
+	mostFolded = 256
+)
+
+// node is a configuration on the current execution, with the action that is being explored from it.
+type node struct {
+	standby  machine.Mark
+	action   *action
+	variants engine.Variants
+	// disabled are the actions that could run here, and whose configurations are all explored. Those
+	// from the inherited ones on were explored from here.
+	disabled  []*action
+	inherited int
+	guide     []*action // the rest of the alternative that is being followed
+}
+
+type explorer struct {
+	*engine.Worker
+	twins    *engine.Twins
+	channels *channels
+	*unfolding
+	configuration
+	nodes   []node   // one for each event of the configuration, and spares beyond
+	eventOf []*event // by step
+	endless bool
+}
+
+// Run is the engine.
+func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	search.SetPhase("unfolding every schedule")
+	learned := map[*engine.Worker]*channels{}
+	return search.Prove(ctx, "unfold", func(w *engine.Worker, twins *engine.Twins) (engine.Outcome, error) {
+		if learned[w] == nil {
+			learned[w] = newChannels(len(w.Program.Sites))
+		}
+		w.KeepPrints(true)
+		for {
+			// A cutoff may keep a read and a write from ever being in one execution, which pairs need.
+			cuts := search.Uses("cutoffs") && search.StatesSuffice() && !search.Pairs
+			e := &explorer{Worker: w, twins: twins, channels: learned[w], unfolding: newUnfolding(cuts)}
+			outcome, err := e.explore(ctx)
+			if err != nil || !e.channels.learn() {
+				return outcome, err
+			}
+			if ctx.Err() != nil || w.MustRestart() {
+				return engine.Outcome{Shortfall: e.shortfall()}, nil
+			}
+			w.Reset()
+		}
+	})
+}
+
+func (e *explorer) explore(ctx context.Context) (engine.Outcome, error) {
+	for ctx.Err() == nil && !e.OutOfMemory(e.bytes()) {
+		if e.descend(ctx); e.endless || e.channels.haveLessons() || e.MustRestart() {
+			break
+		}
+		if more, err := e.backUp(); err != nil || !more {
+			return engine.Outcome{Exhaustive: err == nil && ctx.Err() == nil}, err
+		}
+	}
+	return engine.Outcome{Shortfall: e.shortfall()}, nil
+}
+
+// descend adds events until the configuration is maximal, or only disabled ones are left.
+func (e *explorer) descend(ctx context.Context) {
+	for depth := len(e.events); depth%1024 != 1023 || ctx.Err() == nil; depth++ {
+		if e.endless = len(e.Steps) >= maxSteps || len(e.Threads) > engine.MostThreads; e.endless {
+			e.noteEndless()
+			break
+		}
+		if e.channels.haveLessons() && len(e.Steps) > 2*e.channels.firstLessonAt+mostFolded {
+			break
+		}
+		if depth == len(e.nodes) {
+			e.nodes = append(e.nodes, node{})
+		}
+		n := &e.nodes[depth]
+		n.disabled, n.guide = n.disabled[:0], nil
+		if depth > 0 {
+			n.inherit(&e.nodes[depth-1])
+		}
+		n.inherited = len(n.disabled)
+		if !e.choose(n) {
+			e.finish()
+			return
+		}
+		n.standby = e.Mark()
+		e.run(n)
+	}
+	e.Harvest(false)
+}
+
+// noteEndless says nothing if the search is to start again, since what it learned may bring an end.
+func (e *explorer) noteEndless() {
+	switch {
+	case e.channels.haveLessons():
+	case len(e.Threads) > engine.MostThreads:
+		e.NoteCrowded()
+	default:
+		e.NoteEndless()
+	}
+}
+
+func (n *node) inherit(previous *node) {
+	n.guide = previous.guide
+	for _, a := range previous.disabled {
+		if !a.conflicts(previous.action) {
+			n.disabled = append(n.disabled, a)
+		}
+	}
+}
+
+// choose follows the guide if it can. Otherwise it prefers local events and then the first thread, so
+// that the first history to reach a state is mostly the smallest.
+func (e *explorer) choose(n *node) bool {
+	for len(n.guide) > 0 {
+		next := n.guide[0]
+		if n.guide = n.guide[1:]; e.exists(next.thread) && e.enabledAction(next.thread) == next {
+			n.action = next
+			return true
+		}
+	}
+	n.action = nil
+	for _, t := range e.Threads {
+		if t.Status != machine.Running || (n.action != nil && t.ID > n.action.thread.ID && e.channels.isEvent(&t.Next)) {
+			continue
+		}
+		if a := e.enabledAction(t); a != nil {
+			if n.action = a; a.channel == local {
+				break
+			}
+		}
+	}
+	return n.action != nil
+}
+
+func (e *explorer) exists(t *machine.Thread) bool {
+	return t.Number < len(e.Threads) && e.Threads[t.Number] == t
+}
+
+// enabledAction returns a thread's next action, or nil if that cannot run or is disabled.
+func (e *explorer) enabledAction(t *machine.Thread) *action {
+	if !e.Ready(t) {
+		return nil
+	}
+	h, goesOn := e.nextHistory(t)
+	if !goesOn || h.isCutOff() {
+		return nil
+	}
+	if a := e.action(&h); !a.disabled {
+		return a
+	}
+	return nil
+}
+
+// nextHistory returns what a running thread's next action would follow, unless the thread has to stay.
+func (e *explorer) nextHistory(t *machine.Thread) (h history, goesOn bool) {
+	h = history{thread: t, previous: e.tip(t)}
+	if h.previous == nil && t.Parent != nil {
+		if e.twins.Waits(t) {
+			return h, false
+		}
+		h.creator = e.eventOf[t.SpawnedAt]
+		if elder := e.twins.Elder(t); elder != nil {
+			h.elder = e.eventOf[elder.SetOutAt]
+		}
+	}
+	if h.channel, h.writes = e.channels.of(&t.Next); h.channel != local {
+		state := e.state(h.channel)
+		if h.source = state.source; h.writes {
+			h.reads = state.reads
+		}
+	}
+	return h, h.previous == nil || !(h.previous.futile || h.previous.cutoff)
+}
+
+// run runs a node's action, in the variant that the Model gives, and adds its event.
+func (e *explorer) run(n *node) {
+	a, t := n.action, n.action.thread
+	before, effects, first, failures := e.Prints.State(), t.Effects(), len(e.Steps), len(e.Failures)
+	for ends := false; !ends; {
+		threads := len(e.Threads)
+		e.Step(t)
+		e.twins.Observe()
+		e.checkOrder(a)
+		// Whether a thread parks can depend on concurrent events, so an action keeps the length that it first had.
+		if length := len(e.Steps) - first; a.length != 0 {
+			ends = length == a.length || !e.Ready(t)
+		} else if ends = a.channel != local || length == mostFolded || len(e.Threads) > threads || e.endsLocalEvent(t); ends {
+			a.length = length
+		}
+	}
+	n.variants.Observe(e.Worker)
+	ran := a.outcome(e.Outcome)
+	if ran == nil {
+		ran = e.addEvent(a, e.Outcome, len(e.Steps)-first, e.Prints.State().Minus(before))
+		ran.futile = t.Waiting != machine.NotWaiting
+		e.judge(ran, e.mayCut(a, first, t.Effects() != effects))
+	}
+	e.eventOf = e.eventOf[:first]
+	for range e.Steps[first:] {
+		e.eventOf = append(e.eventOf, ran)
+	}
+	if !a.extended && a.channel != local {
+		if a.extended = true; e.Steps[first].Guard.Mask != 0 {
+			e.checkGuard(&a.history, &e.Steps[first].Event)
+		}
+		e.extend(&a.history, &e.Steps[first].Event, int32(first))
+	}
+	e.push(ran)
+	if len(e.Failures) > failures {
+		e.ReportFailures()
+	}
+}
+
+// endsLocalEvent reports whether a thread has stopped, made a choice, let a twin start or come to a channel.
+func (e *explorer) endsLocalEvent(t *machine.Thread) bool {
+	return t.Status != machine.Running || t.Waiting != machine.NotWaiting || e.Outcome != machine.Fingerprint{} ||
+		t.Events == 2 || e.channels.isEvent(&t.Next)
+}
+
+// finish ends an execution in which no action can be added. It is complete only if no thread is enabled.
+func (e *explorer) finish() {
+	complete := true
+	for _, t := range e.Threads {
+		if t.Status != machine.Running {
+			continue
+		}
+		if h, goesOn := e.nextHistory(t); goesOn && h.channel != local && (h.isCutOff() || !e.Ready(t)) {
+			if t.Next.Guard.Mask != 0 {
+				e.checkGuard(&h, &t.Next)
+			}
+			e.extend(&h, &t.Next, int32(len(e.Steps)))
+		}
+		complete = complete && !e.Enabled(t)
+	}
+	if complete {
+		e.Conclude()
+	}
+	e.twins.ObserveEnd()
+	e.Harvest(complete)
+}
+
+// backUp goes back to the deepest configuration that has another variant or an alternative, and runs it.
+func (e *explorer) backUp() (bool, error) {
+	for depth := len(e.events) - 1; depth >= 0; depth-- {
+		n := &e.nodes[depth]
+		e.popTo(depth)
+		if !n.variants.Exhausted() {
+			e.Restore(n.standby)
+			more, err := n.variants.Next(e.Worker)
+			if more {
+				e.run(n)
+			}
+			if more || err != nil {
+				return more, err
+			}
+		}
+		n.variants = engine.Variants{}
+		n.action.disabled, n.disabled = true, append(n.disabled, n.action)
+		if guide, found := e.alternative(n.disabled); found {
+			e.Restore(n.standby)
+			if n.guide = guide; e.choose(n) {
+				e.run(n)
+				return true, nil
+			}
+		}
+		for _, a := range n.disabled[n.inherited:] {
+			a.disabled = false
+		}
+	}
+	return false, nil
+}
+
+func (e *explorer) shortfall() string {
+	return fmt.Sprintf("the unfolding was not done after %d events, %d of them cutoffs; %s", len(e.all)-1, e.cutoffs, e.Growth())
+}

@@ -1,0 +1,54 @@
+package machine
+
+import (
+	"cmp"
+	"slices"
+
+	"heddle/analysis/internal/ir"
+)
+
+// findTwin gives a new thread its Twin.
+func (m *Machine) findTwin(child *Thread, routine ir.FuncID, argument Value) {
+	child.kin = mix(uint64(routine), 0)
+	if m.takesArgument(routine) {
+		child.kin = mix(child.kin, m.digest(argument))
+	}
+	const mostLookedBack = 16
+	elders := child.Parent.children[:child.ordinal]
+	for i := len(elders) - 1; i >= max(0, len(elders)-mostLookedBack) && !child.Singled; i-- {
+		if elders[i].kin == child.kin && !elders[i].Singled {
+			child.Twin = elders[i]
+			return
+		}
+	}
+}
+
+func (m *Machine) takesArgument(routine ir.FuncID) bool {
+	takes, known := m.argumentTakers[routine]
+	if f := &m.Program.Functions[routine]; !known {
+		takes = len(f.Code) == 0 || (len(f.Params) > 0 && slices.Contains(f.Liveness().At(0), 0))
+		m.argumentTakers[routine] = takes
+	}
+	return takes
+}
+
+// SingleOut notes that the program can tell a thread from others that start alike.
+func (m *Machine) SingleOut(t *Thread) {
+	if !t.Singled && t.Parent != nil {
+		t.Singled = true
+		m.Singlings++
+	}
+}
+
+// ByAncestry orders threads in the same way under every schedule: by their parents, and then by age.
+func ByAncestry(a, b *Thread) int {
+	switch {
+	case a == b:
+		return 0
+	case a.Parent == nil:
+		return -1
+	case b.Parent == nil:
+		return 1
+	}
+	return cmp.Or(ByAncestry(a.Parent, b.Parent), cmp.Compare(a.ordinal, b.ordinal))
+}
