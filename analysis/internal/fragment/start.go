@@ -92,7 +92,8 @@ func (s *starter) declare() {
 		notices.Assume("at the start, a pointer leads to a live value of its declared type, and is null only if the fragment tests for that; " +
 			"locks are plain and free, and static variables that nothing writes have their first values")
 	} else {
-		notices.Assume("the code before the start has no undefined behaviour, and leaves no variable uninitialized and no pointer to a dead local")
+		notices.Assume("the code before the start has no undefined behaviour, " +
+			"and leaves no variable uninitialized, and no pointer that is a number or leads to a dead local")
 	}
 	notices.Assume("at the start, the C library is as new: no file is open, and no thread-specific value is set")
 	for _, notice := range s.notices {

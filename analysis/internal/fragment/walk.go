@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
@@ -26,7 +27,9 @@ type walker struct {
 	Request
 	positions []*position
 	shapes    map[ir.FuncID]*shape
-	registers map[register]registerFacts
+
+	registers     map[register]registerFacts
+	registersLock sync.Mutex
 
 	current  *thread
 	loops    []*lap // that the current instruction is in
@@ -335,6 +338,8 @@ type registerFacts struct {
 }
 
 func (w *walker) register(at flow.Point, r ir.Operand) registerFacts {
+	w.registersLock.Lock() // searches ask too, as they make start states
+	defer w.registersLock.Unlock()
 	facts, known := w.registers[register{at, r}]
 	if !known {
 		facts.targets, facts.width = w.Register(at, r)

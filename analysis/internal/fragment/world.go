@@ -107,14 +107,14 @@ func (w *world) newScalar(in machine.StartInput, kind ir.TypeKind, typ ir.TypeID
 		return s
 	}
 	untyped := w.program.Types[w.program.Types[typ].Element].Kind == ir.VoidType
-	if targets = w.narrow(targets, untyped); len(targets) == 0 && untyped {
+	if len(targets) == 0 && untyped {
 		s.kind = ir.UnsignedType // a number that travels as a pointer
 		return s
 	}
 	var last []choice
 	var counted []*class
 	nullable := !w.Open
-	for _, r := range targets {
+	for _, r := range w.narrow(targets, untyped) {
 		c := w.classOf[r.Object]
 		switch nullable = nullable || c.nullable; {
 		case c.Kind == flow.FunctionObject:
@@ -135,6 +135,9 @@ func (w *world) newScalar(in machine.StartInput, kind ir.TypeKind, typ ir.TypeID
 		if earlier != nil {
 			earlier[c]++
 		}
+	}
+	if len(targets) == 0 { // such as a copy of stdout
+		last = append(last, choice{opaque: true})
 	}
 	if nullable && !neverNull || len(s.choices)+len(last) == 0 {
 		s.choices = append(s.choices, choice{})

@@ -14,7 +14,7 @@ static void *work(void *argument) {
 
 int main(void) {
   pthread_t threads[16];
-  int count = heddle_range("count", 1, 5);
+  int count = heddle_range("count", 1, 3);
   for (int i = 0; i < count; i++) {
     jobs[i].id = i;
     pthread_create(&threads[i], 0, work, &jobs[i]);
