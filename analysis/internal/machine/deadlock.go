@@ -105,8 +105,13 @@ func (m *Machine) Waiter(t *Thread) Waiter {
 	case m.Ready(t) && len(t.watch) > 0 && t.watch[0].object.Storage == Control && !w.Spinning: // a join that can be cancelled
 		w.Kind, w.For = Join, t.watch[0].object.Owner.Number
 	case m.Ready(t) && len(t.watch) > 0:
-		first := t.watch[0]
-		w.On = cmp.Or(m.syncNameIn(first.object, first.offset), m.Name(first.object, first.offset, first.size, e.Site))
+		seen := t.watch[0]
+		for _, next := range t.watch[1:] { // a pointer is only the way to what the thread waits for
+			if m.ObjectAt(m.Peek(seen.value)) == next.object {
+				seen = next
+			}
+		}
+		w.On = cmp.Or(m.syncNameIn(seen.object, seen.offset), m.Name(seen.object, seen.offset, seen.size, e.Site))
 	case e.Kind == Join:
 		w.For = o.Owner.Number
 	case e.About != 0:

@@ -119,21 +119,27 @@ const (
 // What follows the plan is free, so a short prediction is also finished in a few random ways.
 func (t *tester) execute(plan witness.Witness, why purpose) {
 	const randomEndings = 2
-	t.run(plan, why, false)
+	t.run(plan, why, inOrder)
 	for i := 0; i < randomEndings && why == predicted && len(t.Steps) < short && t.working(); i++ {
-		t.run(plan, why, true)
+		t.run(plan, why, 1)
 	}
 }
 
-// wander runs random threads for a while.
-func (t *tester) wander() {
-	const longest = 1000
+// inOrder, as the length of random turns, asks for none.
+const inOrder = 0
+
+// wander gives random threads turns of random length, for a while.
+func (t *tester) wander(longestTurn int) {
+	const turns = 1000
 	var enabled []*machine.Thread
-	for range longest {
+	for range turns {
 		if enabled = t.AppendEnabled(enabled[:0]); len(enabled) == 0 {
 			return
 		}
-		t.Step(enabled[t.random.IntN(len(enabled))])
+		next := enabled[t.random.IntN(len(enabled))]
+		for left := 1 + t.random.IntN(longestTurn); left > 0 && t.Enabled(next) && len(t.Steps) < t.stepLimit; left-- {
+			t.Step(next)
+		}
 	}
 }
 
@@ -146,11 +152,11 @@ func improvise(in machine.Input) uint64 {
 	return scramble(uint64(in.Ordinal)) >> 32 % 3
 }
 
-func (t *tester) run(plan witness.Witness, why purpose, wanders bool) {
+func (t *tester) run(plan witness.Witness, why purpose, longestTurn int) {
 	t.Predicted = bool(why)
 	t.follow(plan, machine.Concrete)
-	if wanders {
-		t.wander()
+	if longestTurn != inOrder {
+		t.wander(longestTurn)
 	}
 	complete := false
 	for len(t.Steps) < t.stepLimit && len(t.Threads) <= engine.MostThreads && !complete {

@@ -102,7 +102,7 @@ func (t *tester) predictByReordering(recorded *trace) {
 //	              reads 0, and not the 1 that it saw
 //	writes 1      writes 1
 func (t *tester) overtake(recorded *trace) {
-	const instances, shareOfPatience = 2, 4
+	const instances, shareOfPatience, turns = 2, 4, 16
 	for _, l := range recorded.locations {
 		for _, reads := range recorded.groupBySite(slices.DeleteFunc(slices.Clone(l.reads), recorded.cannotOvertake)) {
 			for _, read := range sample(reads, instances) {
@@ -114,7 +114,8 @@ func (t *tester) overtake(recorded *trace) {
 				t.misses[sites]++
 				g, entry := goal{write.Source, read}, &recorded.steps[recorded.entry(write.Step)]
 				if order := recorded.reorder(g, true, recorded.threads[entry.thread].steps[entry.ordinal-1]); order != nil {
-					t.run(recorded.plan(order, nil), predicted, false)
+					t.run(recorded.plan(order, nil), predicted, inOrder)
+					t.run(recorded.plan(order, nil), predicted, 1+len(recorded.steps)/turns)
 				}
 			}
 		}
