@@ -102,7 +102,7 @@ func baseAssumptions(program *ir.Program) []string {
 	if program.HasAtomic(func(in *ir.Instr) bool { return in.Order != ir.Sequential }) {
 		assumptions = append(assumptions, "the program has weaker atomics, whose reorderings were not searched")
 	}
-	if id, found := program.Lookup("main"); found {
+	if id, found := program.Lookup("main"); found && len(program.Functions[id].Code) > 0 {
 		main := &program.Functions[id]
 		if live := main.Liveness().At(0); len(live) > 0 && int(live[0]) < len(main.Params) {
 			assumptions = append(assumptions, GivenArguments)
