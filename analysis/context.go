@@ -164,15 +164,4 @@ func (p *Program) reachFromMain(ctx context.Context, report *Report, began time.
 	report.Stats.Seconds = time.Since(began).Round(time.Millisecond).Seconds()
 }
 
-// sameBug allows for a race's two accesses coming in either order.
-func (f Finding) sameBug(other Finding) bool {
-	lines := func(f Finding) [2]Location {
-		both := [2]Location{{File: f.At.File, Line: f.At.Line}}
-		if f.Kind == "race" {
-			both[1] = Location{File: f.Notes[0].At.File, Line: f.Notes[0].At.Line}
-		}
-		return both
-	}
-	mine, theirs := lines(f), lines(other)
-	return f.Kind == other.Kind && (mine == theirs || mine == [2]Location{theirs[1], theirs[0]})
-}
+func (f Finding) sameBug(other Finding) bool { return f.key() == other.key() }

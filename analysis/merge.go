@@ -103,7 +103,7 @@ func mergeFindings(reports []*Report, streamed []Finding) []Finding {
 // compareTellings puts first the finding that is easiest to believe and to follow.
 func compareTellings(a, b Finding) int {
 	flaws := func(f Finding) (count int) {
-		if f.Start != "main" {
+		if f.Start != StartMain {
 			count += 2
 		}
 		if f.Explanation == nil {

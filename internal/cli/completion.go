@@ -27,10 +27,12 @@ func completionFor(flag *pflag.Flag) cobra.CompletionFunc {
 		return cobra.FixedCompletions(choice.choices, cobra.ShellCompDirectiveNoFileComp)
 	}
 	return map[string]cobra.CompletionFunc{
-		"engine":  cobra.FixedCompletions(analysis.Engines, cobra.ShellCompDirectiveNoFileComp),
-		"check":   completeList(analysis.Checks),
-		"without": completeList(slices.Concat(analysis.Reductions, analysis.ContextSteps)),
-		"data":    cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		"engine":    cobra.FixedCompletions(analysis.Engines, cobra.ShellCompDirectiveNoFileComp),
+		"check":     completeList(analysis.Checks),
+		"without":   completeList(slices.Concat(analysis.Reductions, analysis.ContextSteps)),
+		"partition": cobra.FixedCompletions([]string{"singletons", "common", "one"}, cobra.ShellCompDirectiveNoFileComp),
+		"order":     cobra.FixedCompletions([]string{"coverage", "depth"}, cobra.ShellCompDirectiveNoFileComp),
+		"data":      cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}[flag.Name]
 }
 

@@ -113,8 +113,8 @@ int main(void) {
   pthread_create(&other, 0, early, 0);
   if (atomic_load_explicit(&ticks, memory_order_relaxed) == 1500) shared = 2;
 }`)
-	if got, want := essentials(t, result), []string{"0:13 ticks is 1500, shared = 2", "1:6 shared = 1"}; len(got) != 2 || !strings.HasPrefix(got[0], "0:13 ") || got[1] != want[1] {
-		t.Errorf("got %q, want %q", got, want)
+	if got := essentials(t, result); len(got) != 2 || !strings.HasPrefix(got[0], "0:13 ") || got[1] != "1:6 shared = 1" {
+		t.Errorf("got %q, want the writes at lines 13 and 6", got)
 	}
 	if steps := len(result.CodeFlows[0].ThreadFlows[1].Locations); steps > 1001 {
 		t.Errorf("a flow has %d steps", steps)

@@ -3,6 +3,7 @@ package export
 import (
 	"crypto/sha256"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -55,6 +56,9 @@ type (
 // GraphML writes a finding's trace as a violation witness, in version 1.0 of SV-COMP's format. That
 // format knows one program file, so the steps in headers are left for a validator to find.
 func GraphML(w io.Writer, version string, report *analysis.Report, finding *analysis.Finding, trace *analysis.Trace) error {
+	if finding.Start != analysis.StartMain {
+		return errors.New("a violation witness starts at main, and this bug was reached only from a context")
+	}
 	program := report.Sources[0]
 	architecture := "64bit"
 	for _, flag := range slices.Concat(program.Flags, report.Options.Flags) {

@@ -113,6 +113,15 @@ func TestTheFirstBugStopsEveryEngine(t *testing.T) {
 	f.awaitIdle()
 }
 
+func TestWorkersSearchFromAContext(t *testing.T) {
+	f := newFleet(t, 0)
+	f.addWorker(release)
+	options := analysis.Options{NoPairs: true, Context: analysis.Context{From: []string{"bump", "bump"}}}
+	if report := wantBug(t, f.start("int count;\nvoid bump(void) { count++; }", options)); report.Findings[0].Start != analysis.StartContext {
+		t.Errorf("it starts at %s", report.Findings[0].Start)
+	}
+}
+
 func TestACancelledRunKeepsWhatItFoundAndFreesTheWorkers(t *testing.T) {
 	f := newFleet(t, 0)
 	waiting := f.start(needsSolver, analysis.Options{})
