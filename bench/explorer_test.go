@@ -2,10 +2,15 @@ package bench
 
 import (
 	"bytes"
+	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 
 	"heddle/analysis"
@@ -94,8 +99,9 @@ func BenchmarkExplorer(b *testing.B) {
 	if err := os.WriteFile(file, page.Bytes(), 0o600); err != nil {
 		b.Fatal(err)
 	}
+	shell, _ := exec.LookPath("chromium-headless-shell")
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU, chromedp.WindowSize(1440, 900),
-		chromedp.ExecPath(os.Getenv("HEDDLE_CHROMIUM")), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		chromedp.ExecPath(cmp.Or(os.Getenv("HEDDLE_CHROMIUM"), shell)), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
 	allocator, stopAllocator := chromedp.NewExecAllocator(b.Context(), options...)
 	defer stopAllocator()
 	browser, stopBrowser := chromedp.NewContext(allocator)
@@ -111,6 +117,15 @@ func BenchmarkExplorer(b *testing.B) {
 		}
 		evaluate(b, untilDrawn)
 	}
+	// The page's processor time, in seconds, says the same on a busy machine as on an idle one.
+	processTime := func(b *testing.B) float64 {
+		_, enableErr := chromedp.Call(browser, performance.Enable, performance.EnableParams{})
+		result, err := chromedp.Call(browser, performance.GetMetrics, cdp.Empty{})
+		if err := cmp.Or(enableErr, err); err != nil {
+			b.Fatal(err)
+		}
+		return result.Metrics[slices.IndexFunc(result.Metrics, func(m *performance.Metric) bool { return m.Name == "ProcessTime" })].Value
+	}
 	open(b)
 	for _, action := range []struct {
 		name string
@@ -121,9 +136,11 @@ func BenchmarkExplorer(b *testing.B) {
 		{"jump", func(b *testing.B) { evaluate(b, jump) }},
 	} {
 		b.Run(action.name, func(b *testing.B) {
+			before := processTime(b)
 			for b.Loop() {
 				action.run(b)
 			}
+			b.ReportMetric((processTime(b)-before)*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 }

@@ -5,10 +5,12 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,12 +35,13 @@ var browser context.Context
 func TestMain(m *testing.M) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		// These halve the work: no process for the browser's own interface, for a spare, or for each page left.
+		// No process for the browser's own interface, for a spare, or for each page left.
 		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI,"+
 			"SpareRendererForSitePerProcess,BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument,Translate"),
 		chromedp.Flag("disable-site-isolation-trials", true), chromedp.Flag("disable-smooth-scrolling", true),
 		chromedp.Flag("force-prefers-reduced-motion", true))
-	if path := os.Getenv("HEDDLE_CHROMIUM"); path != "" {
+	shell, _ := exec.LookPath("chromium-headless-shell") // it has no window to draw, and so takes a third less work
+	if path := cmp.Or(os.Getenv("HEDDLE_CHROMIUM"), shell); path != "" {
 		options = append(options, chromedp.ExecPath(path))
 	}
 	if os.Geteuid() == 0 {

@@ -34,7 +34,7 @@ find_clang() {
 # Ubuntu's chromium-browser is a stub until the snap is there, so being on PATH is not enough.
 have_chromium() {
 	local candidate
-	for candidate in ${HEDDLE_CHROMIUM:+"$HEDDLE_CHROMIUM"} chromium chromium-browser google-chrome google-chrome-stable; do
+	for candidate in ${HEDDLE_CHROMIUM:+"$HEDDLE_CHROMIUM"} chromium-headless-shell chromium chromium-browser google-chrome google-chrome-stable; do
 		"$candidate" --version &>/dev/null && return
 	done
 	return 1
@@ -63,7 +63,7 @@ plan_test() {
 	fi
 	have nats-server || [[ -x /usr/sbin/nats-server ]] || need nats-server "runs the tests of the work queue"
 	if ! have_chromium; then
-		if is_ubuntu; then wants_snap=1; else need chromium "runs the browser tests"; fi
+		if is_ubuntu; then wants_snap=1; else need chromium-headless-shell "runs the browser tests"; fi
 	fi
 }
 
