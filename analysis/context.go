@@ -106,7 +106,7 @@ func (p *Program) judgeFragment(ctx context.Context, report *Report, began time.
 	} else if report.Verdict == Safe {
 		report.Verdict, report.Exhaustive, report.PairsComplete = Unknown, false, false
 		report.Reason = "no start state has the threads at those positions at once, so nothing was searched. " +
-			"Check that they do not hold the same lock or stand on both sides of a barrier, or raise the bound on unknown arrays"
+			"Check that all have been started, and that no lock or barrier keeps them apart, or raise the bound on unknown arrays"
 	}
 	if _, hasMain := p.code.Lookup("main"); hasMain && len(report.Findings) > 0 && !slices.Contains(report.Options.Without, "reaching") {
 		p.reachFromMain(ctx, report, began)

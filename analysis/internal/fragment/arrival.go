@@ -107,6 +107,22 @@ func (a *arrival) shares(u *unknown) bool {
 	return u.thread.isMain() && (u.outermost == nil || u.outermost != a.outermost())
 }
 
+// excludes reports whether a thread cannot be at this arrival while one is at another: they would be
+// the same thread, or this is main, and it has not started the other or has joined it.
+func (a *arrival) excludes(other *arrival) bool {
+	if a.thread == other.thread {
+		return !a.thread.many()
+	}
+	if !a.thread.isMain() || other.thread.parent == nil {
+		return false
+	}
+	child := other.thread
+	for child.parent != a.thread {
+		child = child.parent
+	}
+	return !slices.ContainsFunc(a.running, func(t *thread) bool { return t == child || t.parent == nil })
+}
+
 // mergeArrivals replaces a position's arrivals with one that knows only what may have been written.
 func (w *walker) mergeArrivals(p *position, arrivals []*arrival) *arrival {
 	s := &state{registers: []*value{w.number(0)}}

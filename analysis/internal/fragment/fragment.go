@@ -54,16 +54,17 @@ type Fragment struct {
 	Open bool
 
 	*walker
-	options [][]*option // for each thread
-	classes []*class
-	classOf map[int]*class
-	code    effects // of the fragment
-	dirty   set
-	floats  ir.SiteID // where a float decides something, if one does
-	called  map[string]ir.FuncID
-	lengths []string // that an unknown array can have, longest first
-	idle    ir.FuncID
-	counter ir.GlobalID // of each thread's branches
+	options    [][]*option // for each thread
+	classes    []*class
+	classOf    map[int]*class
+	code       effects       // of the fragment
+	syncPlaces []flow.Region // that the fragment uses
+	dirty      set
+	floats     ir.SiteID // where a float decides something, if one does
+	called     map[string]ir.FuncID
+	lengths    []string // that an unknown array can have, longest first
+	idle       ir.FuncID
+	counter    ir.GlobalID // of each thread's branches
 }
 
 // Build analyses a program and makes the fragment. A bad position gives a PositionError.

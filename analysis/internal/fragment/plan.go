@@ -36,6 +36,7 @@ type class struct {
 	// absent marks an object that cannot exist yet, and opaque one that cannot be made.
 	absent, opaque bool
 	mayBeFreed     bool
+	used           bool // by the fragment, so that its size matters
 	nullable       bool // for an open start: the fragment tests pointers to it for null
 	masks          masks
 }
@@ -48,6 +49,7 @@ func (f *Fragment) plan(positions []*position) {
 			f.code.functions = f.code.functions.with(int(at.Function))
 		}
 	}
+	f.syncPlaces = f.usedPlaces(synchronizes)
 	f.findFloatDecision()
 	for length := f.Bound; length > 0; length-- {
 		f.lengths = append(f.lengths, strconv.Itoa(length))
@@ -166,7 +168,7 @@ func (f *Fragment) need(o *option, roots ...*value) {
 }
 
 func (f *Fragment) needAbout(o *option, u *unknown) {
-	if u.block != nil {
+	if u.block != nil && f.uses(u.block.object) {
 		f.need(o, u.block.size)
 	}
 	f.need(o, u.definition)
@@ -235,7 +237,7 @@ func (f *Fragment) findClasses(options []*option) {
 			reach(r)
 		}
 	}
-	for _, r := range f.usedPlaces(synchronizes) {
+	for _, r := range f.syncPlaces {
 		if f.Objects[r.Object].Kind == flow.GlobalObject {
 			reach(r)
 		}
@@ -302,6 +304,7 @@ const mostListed = 16
 func (f *Fragment) newClass(object int) *class {
 	c := &class{Object: f.Objects[object], number: object}
 	c.mayBeFreed = !f.Open && slices.ContainsFunc(f.within(f.dirty, object), func(r flow.Region) bool { return r.Size == freedSize })
+	c.used = f.uses(object)
 	maker := f.madeBy(object)
 	switch c.Kind {
 	case flow.GlobalObject:
@@ -324,6 +327,11 @@ func (f *Fragment) newClass(object int) *class {
 		f.measure(c, unseen)
 	}
 	return c
+}
+
+func (f *Fragment) uses(object int) bool {
+	whole := []flow.Region{flow.Region{Object: object}.Whole()}
+	return f.meets(f.code.reads, whole) || f.meets(f.code.writes, whole) || overlap(f.syncPlaces, whole)
 }
 
 // measure finds out whether a class's blocks can be listed, or else whether they have one size.

@@ -57,10 +57,6 @@ func (f *Fragment) setUp(c *machine.Call) {
 	}
 	s.chooseSeats()
 	s.makeBlocks()
-	s.relateSeats()
-	for _, t := range s.seats {
-		s.assumeFacts(t, func(u *unknown) bool { return t.homes[u] != nil || u.block != nil || s.isPointer(u) })
-	}
 	for _, t := range s.seats {
 		for _, u := range t.needed {
 			if u.block != nil {
@@ -69,6 +65,10 @@ func (f *Fragment) setUp(c *machine.Call) {
 		}
 	}
 	s.sizeUnnamed()
+	s.relateSeats()
+	for _, t := range s.seats {
+		s.assumeFacts(t, func(u *unknown) bool { return t.homes[u] != nil || u.block != nil || s.isPointer(u) })
+	}
 	for _, fixed := range []bool{true, false} {
 		for _, t := range s.seats {
 			s.fillCells(t, fixed)
@@ -118,7 +118,7 @@ func (s *starter) chooseSeats() {
 			}
 		}
 		options = without(options, func(o *option) bool {
-			return !o.thread.many() && slices.ContainsFunc(s.seats, func(t *seat) bool { return t.thread == o.thread })
+			return slices.ContainsFunc(s.seats, func(t *seat) bool { return t.excludes(o.arrival) || o.excludes(t.arrival) })
 		})
 		s.c.Assume(truth(len(options) > 0))
 		name := fmt.Sprintf("which way thread %d came", i+1)
@@ -247,7 +247,10 @@ func (s *starter) newBlock(c *class, size *value, unnamed bool) *block {
 		label = fmt.Sprintf("%s#%d", label, len(s.blocks[c])+1)
 	}
 	b := s.adopt(c, o, label)
-	b.stretches, s.sized[b] = size == nil && element > 0, fixed || size == nil
+	b.stretches, s.sized[b] = size == nil && element > 0 && c.used, fixed || size == nil || !c.used
+	if !fixed && element > 0 {
+		s.m.Notices.Assume(fmt.Sprintf("at the start, an array of unknown length has at most %d elements", s.Bound))
+	}
 	if !unnamed && b.stretches {
 		b.settle(s.m, true)
 	}
@@ -296,10 +299,32 @@ func (s *starter) resize(t *seat, b *block, size *value) {
 		return
 	}
 	s.sized[b] = true
-	bytes := s.evaluate(t, size)
-	s.m.Notices.Assume(s.lengthBound())
-	s.c.Assume(s.m.Binary(ir.Ule, s.pointerWidth(), bytes, machine.Number(uint64(b.Size))))
-	s.m.Shorten(b.Object, uint32(s.m.Pin(bytes)))
+	m, room := s.m, machine.Number(uint64(b.Size))
+	fits, factors := m.Binary(ir.Ule, s.pointerWidth(), s.evaluate(t, size), room), factorsOf(size)
+	for _, factor := range factors { // a size that wraps round is no short array
+		wide := m.Extend(s.evaluate(t, factor), factor.width, 64)
+		fits = m.Binary(ir.And, 1, fits, m.Binary(ir.Ule, 64, m.Binary(ir.Add, 64, wide, room), machine.Number(2*room.Bits)))
+	}
+	s.c.Assume(fits)
+	for _, factor := range factors { // the size settles them anyway, and numbers spare the solver
+		s.known[t.instance(factor.unknown)] = machine.Number(m.Pin(s.evaluate(t, factor)))
+	}
+	m.Shorten(b.Object, uint32(m.Pin(s.evaluate(t, size))))
+}
+
+// factorsOf returns the unknowns that a size is a multiple of, give or take a constant.
+func factorsOf(size *value) []*value {
+	switch {
+	case size.op == ir.Undef && size.width >= 32:
+		return []*value{size}
+	case size.op == ir.Mul:
+		return append(factorsOf(size.a), factorsOf(size.b)...)
+	case size.op == ir.SExt || size.op == ir.Resize && size.width > size.a.bits() || size.op == ir.Add && size.b.op == ir.Move:
+		return factorsOf(size.a)
+	case size.op == ir.Add && size.a.op == ir.Move:
+		return factorsOf(size.b)
+	}
+	return nil
 }
 
 func (s *starter) evaluate(t *seat, v *value) machine.Value {

@@ -15,11 +15,9 @@ const mostPlaces = 256
 // usedPlaces returns the sync objects that the fragment gives to some library functions.
 func (f *Fragment) usedPlaces(by func(string) bool) (places []flow.Region) {
 	for _, at := range f.sitesIn(f.code.sites, by) {
-		argument := 0
-		if sleepers[at.name] {
-			argument = 1
+		if places = append(places, f.Argument(at.Point, 0)...); sleepers[at.name] {
+			places = append(places, f.Argument(at.Point, 1)...)
 		}
-		places = append(places, f.Argument(at.Point, argument)...)
 	}
 	return distinct(places)
 }

@@ -288,14 +288,9 @@ func (b *block) settle(m *machine.Machine, commits bool) int64 {
 	in := machine.StartInput{Ordinal: b.ordinal, Offset: lengthOffset, Name: "the length of " + b.label, Site: b.Site, Labels: b.lengths}
 	size := head + element*int64(b.Bound-pick(m, in, b.Bound, commits))
 	if commits {
-		m.Notices.Assume(b.lengthBound())
 		m.Shorten(b.Object, uint32(size))
 	}
 	return size
 }
 
 func (w *world) mostUnnamed() int { return max(len(w.options), w.Bound/2) }
-
-func (w *world) lengthBound() string {
-	return fmt.Sprintf("at the start, an array of unknown length has at most %d elements", w.Bound)
-}
