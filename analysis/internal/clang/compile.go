@@ -147,8 +147,10 @@ func (b *build) compile(ctx context.Context, u *unit, dependencies string) error
 	args := b.arguments(u, dependencies)
 	text, err := b.run(ctx, u.file.Name, args)
 	if err != nil && strings.Contains(err.Error(), "parameter of 'main'") {
-		// Old code declares main in ways that gcc only warns of. Clang lets them pass in a freestanding program.
-		text, err = b.run(ctx, u.file.Name, append(args, "-ffreestanding", "-U__STDC_HOSTED__", "-D__STDC_HOSTED__"))
+		// Old code declares main in ways that gcc only warns of. Clang lets them pass under another
+		// name, which is as long so that strings keep their sizes.
+		text, err = b.run(ctx, u.file.Name, append(args, "-fdollars-in-identifiers", "-Dmain=ma$n"))
+		text = bytes.ReplaceAll(text, []byte("ma$n"), []byte("main"))
 	}
 	if rejected := (*CompileError)(nil); errors.As(err, &rejected) && len(rejected.Diagnostics) > 0 {
 		u.failure = err
