@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"heddle/analysis"
@@ -115,7 +116,8 @@ func firstLoss(then, now any, path string) (lost string) {
 	case map[string]any:
 		now, _ := now.(map[string]any)
 		for key := range then {
-			if lost = firstLoss(then[key], now[key], path+"."+key); lost != "" {
+			newKey, want := migrated(key, then[key])
+			if lost = firstLoss(want, now[newKey], path+"."+key); lost != "" {
 				break
 			}
 		}
@@ -132,6 +134,18 @@ func firstLoss(then, now any, path string) (lost string) {
 		return ""
 	}
 	return fmt.Sprintf("%s was %v, and is %v", path, then, now)
+}
+
+// migrated gives the name and the value that a field of an older schema should have now.
+func migrated(key string, value any) (string, any) {
+	if key != "failing_events" && key != "passing_events" {
+		return key, value
+	}
+	var mentions []any
+	for _, event := range value.([]any) {
+		mentions = append(mentions, map[string]any{"event": event})
+	}
+	return "in_" + strings.TrimSuffix(key, "_events"), mentions
 }
 
 // makeFixture leaves a run in each status.

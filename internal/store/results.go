@@ -17,9 +17,9 @@ var findings = table[analysis.Finding]{
 
 var schedules = table[analysis.Witness]{
 	name:    "schedules",
-	columns: "inputs, turns, preemptions",
+	columns: "inputs, turns, preemptions, from_main",
 	fields: func(w *analysis.Witness) []any {
-		return []any{asJSON{&w.Inputs}, asJSON{&w.Schedule}, &w.Preemptions}
+		return []any{asJSON{&w.Inputs}, asJSON{&w.Schedule}, &w.Preemptions, &w.FromMain}
 	},
 }
 
