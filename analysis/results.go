@@ -141,6 +141,7 @@ func (r *results) addPairs(report *Report) {
 	for _, pair := range r.search.FoundPairs(0) {
 		report.Pairs = append(report.Pairs, r.pair(pair))
 	}
+	report.Pairs = append(report.Pairs, r.unmetPairs(report.PairsComplete)...)
 	slices.SortStableFunc(report.Pairs, comparePairs)
 	facts, covered := r.search.Facts(), r.search.Covered()
 	branch := func(b flow.Branch) Branch {

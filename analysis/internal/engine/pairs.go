@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"heddle/analysis/internal/flow"
@@ -113,6 +114,13 @@ func (s *Search) Covered() map[[2]flow.Branch]int {
 		}
 	}
 	return covered
+}
+
+// MetPairs returns the keys of all the pairs that have been met, even on variables of one thread.
+func (s *Search) MetPairs() []PairKey {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return slices.Collect(maps.Keys(s.table.byKey))
 }
 
 // HasPair reports whether a pair has been met.

@@ -1,19 +1,75 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"slices"
+
+	"heddle/analysis/internal/flow"
+	"heddle/analysis/internal/hazard"
+	"heddle/analysis/internal/ir"
+	"heddle/analysis/internal/machine"
+)
 
 // Prover is an exhaustive search from the start of a worker's program. It returns early once the
 // worker MustRestart.
 type Prover func(*Worker, *Twins) (Outcome, error)
 
 // Prove runs a prover, as often as it takes for its reductions to hold to the end.
+//
+// It tries the program's slice first. A witness of that would not replay, since it has fewer events; so
+// at a failure the search starts again on the whole program.
 func (s *Search) Prove(ctx context.Context, engine string, prover Prover) (Outcome, error) {
-	w := s.NewWorker(ctx, engine)
-	defer w.Close()
-	return w.prove(prover)
+	if s.Uses("slicing") && !s.Pairs {
+		cut := s.slice()
+		if cut.empty {
+			s.assumeUncheckedAbsent()
+			return Outcome{Exhaustive: true}, nil
+		}
+		if cut.program != nil {
+			config := s.Machine
+			config.Program = cut.program
+			w := s.newWorker(ctx, engine, config)
+			w.sliced = true
+			if outcome, err := w.prove(prover); err != nil || !w.sliceFailed {
+				return outcome, err
+			}
+		}
+	}
+	return s.NewWorker(ctx, engine).prove(prover)
+}
+
+// slice is what is left of a program without the parts that have no bearing on the checks.
+type slice struct {
+	empty   bool
+	program *ir.Program // nil if nothing is to be gained
+}
+
+func findSlice(config machine.Config) slice {
+	// To these checks, nearly every instruction is an assertion.
+	const everywhere = machine.Uninit | machine.Overflow | machine.Leak
+	if config.Checks&everywhere != 0 || config.Program.Fragment {
+		return slice{}
+	}
+	if hazard.None(config) {
+		return slice{empty: true}
+	}
+	return slice{program: flow.Slice(config.Program, config.Checks&machine.Race != 0, func(f *ir.Function) bool {
+		return slices.ContainsFunc(f.Calls, func(call ir.CallSite) bool {
+			return call.Callee != ir.Indirect && config.Library.Bind(&config.Program.Functions[call.Callee]).ReturnsTwice
+		})
+	})}
+}
+
+func (s *Search) assumeUncheckedAbsent() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.Machine.Checks&machine.Memory == 0 {
+		s.notices.Assume(machine.NoInvalidAccess)
+	}
 }
 
 func (w *Worker) prove(prover Prover) (Outcome, error) {
+	defer w.Close()
 	for {
 		w.Reset()
 		twins := w.newTwins()
@@ -21,7 +77,7 @@ func (w *Worker) prove(prover Prover) (Outcome, error) {
 		if outcome.Exhaustive {
 			twins.settle()
 		}
-		if err != nil || !twins.broken() {
+		if err != nil || !w.MustRestart() {
 			return outcome, err
 		}
 		if w.ctx.Err() != nil || w.sliceFailed {

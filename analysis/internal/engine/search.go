@@ -55,6 +55,7 @@ type discoveries struct {
 
 	stop  context.CancelCauseFunc
 	facts func() *flow.Facts
+	slice func() slice
 
 	mutex      sync.Mutex
 	phase      string
@@ -87,6 +88,7 @@ func NewSearch(ctx context.Context, question Question) (*Search, context.Context
 	ctx, stop := context.WithCancelCause(ctx)
 	s := &Search{Question: question, discoveries: &discoveries{stop: stop, identities: map[machine.Identity]bool{}, table: newPairTable()}}
 	s.facts = sync.OnceValue(func() *flow.Facts { return flow.Analyze(ctx, question.Machine.Program) })
+	s.slice = sync.OnceValue(func() slice { return findSlice(question.Machine) })
 	return s, ctx
 }
 

@@ -47,8 +47,12 @@ type failureKey struct {
 
 // NewWorker returns a worker for the engine of that name, in Symbolic mode. Close it when done.
 func (s *Search) NewWorker(ctx context.Context, engine string) *Worker {
+	return s.newWorker(ctx, engine, s.Machine)
+}
+
+func (s *Search) newWorker(ctx context.Context, engine string, config machine.Config) *Worker {
 	w := &Worker{
-		Machine: machine.New(ctx, s.Machine), Search: s, ctx: ctx, engine: engine, began: time.Now(),
+		Machine: machine.New(ctx, config), Search: s, ctx: ctx, engine: engine, began: time.Now(),
 		hopeless: map[term.ID]bool{}, settled: map[failureKey]bool{}, pairCache: map[accessKey]*cachedAccess{},
 	}
 	w.Mode, w.Hooks.Tick = machine.Symbolic, w.count

@@ -7,7 +7,7 @@ import (
 	"heddle/analysis/internal/machine"
 )
 
-var futexModels = []model{{"syscall", viaErrno((*runtime).systemCall), scheduled}}
+var futexModels = []model{{"syscall", viaErrno((*runtime).systemCall), scheduled | mayFail}}
 
 func (r *runtime) systemCall(c *machine.Call) int {
 	futex, getThreadID := int64(202), int64(186)

@@ -35,7 +35,12 @@ func (r *runtime) product(c *machine.Call, first int) machine.Value {
 func (r *runtime) allocate(c *machine.Call, size machine.Value, align uint64, zeroed bool) machine.Value {
 	m, width := c.Machine(), uint8(8*r.pointerSize())
 	addressable := machine.Number(min(1<<47, uint64(1)<<(width-1)))
-	if !m.Decide(m.Binary(ir.Ult, width, size, addressable)) || (r.FailingMalloc && c.Choose("whether `"+c.Name()+"` fails", 2) == 1) {
+	fits := m.Binary(ir.Ult, width, size, addressable)
+	if r.verifier && !r.FailingMalloc && fits != machine.Number(1) { // by SV-COMP's conventions, no allocation fails
+		m.Notices.Assume("no allocation is larger than the address space")
+		c.Assume(fits)
+	}
+	if !m.Decide(fits) || (r.FailingMalloc && c.Choose("whether `"+c.Name()+"` fails", 2) == 1) {
 		setErrno(c, errNoMemory)
 		return machine.Value{}
 	}

@@ -15,7 +15,7 @@ var inputModels = []model{
 	{"heddle_bytes klee_make_symbolic", (*runtime).inputBytes, 0},
 	{"__heddle_assume __VERIFIER_assume klee_assume", func(_ *runtime, c *machine.Call) { c.Assume(c.NonZero(0)) }, scheduled},
 	{"klee_choose", (*runtime).chooseBelow, scheduled},
-	{"klee_report_error", func(_ *runtime, c *machine.Call) { c.Crash(machine.Assert, label(c, c.Arg(2))) }, scheduled},
+	{"klee_report_error", func(_ *runtime, c *machine.Call) { c.Crash(machine.Assert, label(c, c.Arg(2))) }, scheduled | fails},
 	{"klee_get_valuef klee_get_valued klee_get_valuel klee_get_valuell klee_get_value_i32 klee_get_value_i64",
 		func(_ *runtime, c *machine.Call) { c.Return(c.Arg(0)) }, scheduled | keepsArgs},
 	{"klee_get_obj_size", (*runtime).usableSize, scheduled},

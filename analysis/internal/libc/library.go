@@ -28,7 +28,7 @@ type model struct {
 	traits
 }
 
-type traits uint8
+type traits uint16
 
 const (
 	scheduled   traits = 1 << iota // see machine.Binding.Scheduled
@@ -37,6 +37,7 @@ const (
 	keepsArgs                      // may hold on to a pointer argument after it returns
 	readsClock
 	fails        // see machine.Binding.Fails
+	mayFail      // see machine.Binding.MayFail
 	returnsTwice // see machine.Binding.ReturnsTwice
 )
 
@@ -168,6 +169,8 @@ func (r *runtime) bind(function *ir.Function) machine.Binding {
 		Scheduled:    m.traits&scheduled != 0,
 		ProbesLocks:  m.traits&probesLocks != 0,
 		Fails:        m.traits&fails != 0,
+		MayFail:      m.traits&mayFail != 0,
+		Contract:     r.contract(function.Name),
 		ReturnsTwice: m.traits&returnsTwice != 0,
 	}
 }

@@ -8,7 +8,7 @@ var processModels = []model{
 	{"_exit _Exit quick_exit klee_silent_exit", func(_ *runtime, c *machine.Call) { c.EndProcess() }, scheduled},
 	{"abort klee_abort", (*runtime).abort, scheduled | fails},
 	{"__assert_fail __assert klee_assert_fail", (*runtime).failAssertion, scheduled | fails},
-	{"assert __VERIFIER_assert", (*runtime).assert, scheduled},
+	{"assert __VERIFIER_assert", (*runtime).assert, scheduled | mayFail},
 	{"reach_error __VERIFIER_error", (*runtime).reachError, scheduled | fails | overrides},
 }
 

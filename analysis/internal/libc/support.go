@@ -8,7 +8,7 @@ import (
 
 // supportModels are what the library's C code cannot do in C. See c/library.h.
 var supportModels = []model{
-	{"__heddle_unsupported", func(_ *runtime, c *machine.Call) { c.Unsupported("%s", label(c, c.Arg(0))) }, scheduled},
+	{"__heddle_unsupported", func(_ *runtime, c *machine.Call) { c.Unsupported("%s", label(c, c.Arg(0))) }, scheduled | mayFail},
 	{"__heddle_assuming", (*runtime).assuming, scheduled},
 	{"__heddle_allocate", func(_ *runtime, c *machine.Call) {
 		c.Return(internalBlock(c, label(c, c.Arg(1)), c.Uint(0)).Pointer())

@@ -119,7 +119,7 @@ func fixesSeed(program *ir.Program) bool {
 
 // stub stands for an unknown function. An arbitrary address would only be a false alarm, so a
 // pointer is null or leads to new memory.
-var stub = model{traits: scheduled, run: func(_ *runtime, c *machine.Call) {
+var stub = model{traits: scheduled | mayFail, run: func(_ *runtime, c *machine.Call) {
 	m, results, name := c.Machine(), c.Site().Results, "`"+c.Name()+"`"
 	frames := c.Thread().Frames()
 	switch f := &frames[len(frames)-1]; {

@@ -110,12 +110,15 @@ func (m *Machine) report(check Check, message string, notes ...Note) {
 	}
 }
 
+// NoInvalidAccess is what a verdict may have to assume if memory is not checked.
+const NoInvalidAccess = "no invalid memory access"
+
 // crash notes a bug that ends the process. It does not return.
 func (m *Machine) crash(check Check, message string, notes ...Note) {
 	m.report(check, message, notes...)
 	if m.Checks&check == 0 && check != Assert {
 		m.Notices.warn(Note{m.current.Site(), message})
-		m.Notices.Assume(map[Check]string{Memory: "no invalid memory access", Divide: "no invalid division"}[check])
+		m.Notices.Assume(map[Check]string{Memory: NoInvalidAccess, Divide: "no invalid division"}[check])
 	}
 	m.stop(Ending)
 }

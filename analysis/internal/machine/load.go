@@ -24,9 +24,11 @@ type Binding struct {
 	Scheduled bool
 	// ProbesLocks is set if the Model can tell that a lock is held, without blocking.
 	ProbesLocks bool
-	// Fails is set if the Model only ever reports a bug, and ReturnsTwice if it is like setjmp.
-	Fails, ReturnsTwice bool
-	Atomic              bool // the code runs as an atomic section
+	// Fails is set if the Model only ever fails an assertion, and MayFail if it can or stands for code that is not known.
+	Fails, MayFail bool
+	ReturnsTwice   bool      // as setjmp does
+	Contract       *Contract // nil if there is none
+	Atomic         bool      // the code runs as an atomic section
 }
 
 // load lays out the globals and starts the main thread. If that fails, it leaves a Gap and no thread.

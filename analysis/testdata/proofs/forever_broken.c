@@ -1,0 +1,28 @@
+// options: {"engine": "unfold"}
+#include <assert.h>
+#include <pthread.h>
+
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+int inside, turn;
+
+void *serve(void *unused) {
+  for (;;) {
+    pthread_mutex_lock(&lock);
+    assert(++inside == 1); // bug: assert
+    if (++turn == 4) {
+      turn = 0;
+      pthread_mutex_unlock(&lock);
+      pthread_mutex_lock(&lock);
+    }
+    inside--;
+    pthread_mutex_unlock(&lock);
+  }
+}
+
+int main(void) {
+  pthread_t a, b;
+  pthread_create(&a, NULL, serve, NULL);
+  pthread_create(&b, NULL, serve, NULL);
+  pthread_join(a, NULL);
+  pthread_join(b, NULL);
+}
