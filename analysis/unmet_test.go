@@ -24,7 +24,9 @@ int main(void) {
   pthread_t t;
   pthread_create(&t, 0, write_twice, 0);
   pthread_mutex_lock(&m);
-  return x;
+  int seen = x;
+  pthread_mutex_unlock(&m);
+  return seen;
 }
 `)}
 	for engine, unmet := range map[string]analysis.PairStatus{"auto": analysis.Infeasible, "unfold": analysis.Infeasible, "defuse": analysis.Undecided} {

@@ -71,7 +71,7 @@ func (s *Search) assumeUncheckedAbsent() {
 func (w *Worker) prove(prover Prover) (Outcome, error) {
 	defer w.Close()
 	for {
-		w.Reset()
+		w.StartAgain()
 		twins := w.newTwins()
 		outcome, err := prover(w, twins)
 		if outcome.Exhaustive {
@@ -84,6 +84,14 @@ func (w *Worker) prove(prover Prover) (Outcome, error) {
 			return Outcome{Shortfall: outcome.Shortfall}, nil
 		}
 	}
+}
+
+// StartAgain goes back to the start, for a search whose executions so far no longer count as complete.
+func (w *Worker) StartAgain() {
+	w.Search.Stats.Executions.Add(-w.executions)
+	w.Search.Stats.Partial.Add(w.executions)
+	w.executions = 0
+	w.Reset()
 }
 
 // MustRestart reports that a reduction has turned out not to hold.

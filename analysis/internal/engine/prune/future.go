@@ -202,6 +202,7 @@ func (f future) merged() future {
 
 // reverseFuture plans to reverse each race that the execution so far may have with a future.
 func (e *explorer) reverseFuture(f future) {
+	e.needs = needs{}
 	for i := range f {
 		kind := &e.summaries.accesses.kinds[f[i].id]
 		o, event := e.Object(kind.object), kind.event()

@@ -57,6 +57,7 @@ type explorer struct {
 	nodes     []node  // one for each of the machine's steps, and spares beyond
 	lastStep  []int32 // by thread Number, or -1
 	clocks    clock.Store
+	needs     needs
 	twins     *engine.Twins
 	summaries *summaries // nil if they are off
 	endless   bool

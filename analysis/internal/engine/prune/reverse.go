@@ -15,6 +15,14 @@ type causality struct {
 	clocksBefore int
 }
 
+// needs is the past of the step whose races are being reversed, if that is known. With summaries, a
+// reversal runs no other step, so that it soon comes back to a state that has been seen.
+type needs struct {
+	known  bool
+	thread int
+	clock  clock.Clock
+}
+
 // causes reports whether a step is in the past of a clock that belongs to a thread.
 func (e *explorer) causes(step int32, number int, c clock.Clock) bool {
 	return e.nodes[step].number == number || e.clocks.Get(c, e.nodes[step].number) > uint32(step)
@@ -53,6 +61,13 @@ func (e *explorer) link(step int32) {
 
 	from, to := e.StepAccesses(int(step))
 	conflicts := e.Conflicts()
+	// What a section touches may change with its place, so only a simple event can lead.
+	simple := event.Kind != machine.Section && event.Kind != machine.Opaque
+	if e.needs = (needs{known: simple, thread: t.Number, clock: known}); e.summaries != nil {
+		for _, other := range conflicts {
+			e.needs.clock = e.clocks.Join(e.needs.clock, e.through(other))
+		}
+	}
 	enabler := int32(-1) // the step that let a guarded event through, which it cannot come before
 	if event.Guard.Mask != 0 && from < to {
 		source := e.Accesses[from].Source
@@ -67,8 +82,6 @@ func (e *explorer) link(step int32) {
 			continue
 		}
 		if other != enabler {
-			// What a section touches may change with its place, so only a simple event can lead.
-			simple := event.Kind != machine.Section && event.Kind != machine.Opaque
 			e.reverse(other, step, t, simple && i == 0 && previous < other)
 		}
 		known = e.clocks.Join(known, e.through(other))
@@ -102,6 +115,7 @@ func (e *explorer) reverseGuard(t *machine.Thread, event *machine.Event, source,
 // reverseBlocked does for a thread that stays blocked what link would have done had it run.
 func (e *explorer) reverseBlocked(t *machine.Thread) {
 	previous, known := e.past(t)
+	e.needs = needs{known: true, thread: t.Number, clock: known}
 	e.reverseGuard(t, &t.Next, e.LatestWrite(t.Next.Object, t.Next.Offset), previous, int32(len(e.Steps)), known, nil)
 }
 
@@ -128,7 +142,8 @@ func (e *explorer) independentOf(first, end int32) (sequence []*machine.Thread, 
 		}
 	}
 	for step := first + 1; step < end; step++ {
-		if s := &e.nodes[step]; !e.causes(first, s.number, s.clock) {
+		spared := e.summaries != nil && e.needs.known && !e.causes(step, e.needs.thread, e.needs.clock)
+		if s := &e.nodes[step]; !spared && !e.causes(first, s.number, s.clock) {
 			sequence = append(sequence, s.thread)
 		}
 	}

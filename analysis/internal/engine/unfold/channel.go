@@ -28,6 +28,7 @@ func placeOf(step *machine.Event) place {
 // channels is what has been learned about which steps conflict. It changes only between searches.
 type channels struct {
 	sites   []siteTraits
+	objects []bool // whose first bytes are contended, from whatever site
 	byPlace map[place]channel
 	merged  []channel // a forest of channels that have become one
 	plain   []bool    // by channel: a plain access is among its conflicts
@@ -50,7 +51,8 @@ func newChannels(sites int) *channels {
 
 // isEvent reports whether a step has a channel. Synchronization has one from the start.
 func (c *channels) isEvent(step *machine.Event) bool {
-	return step.Kind >= machine.Join || (step.Kind != machine.Start && c.sites[step.Site].contended)
+	return step.Kind >= machine.Join || (step.Kind != machine.Start && c.sites[step.Site].contended) ||
+		(step.Offset == 0 && int(step.Object) < len(c.objects) && c.objects[step.Object])
 }
 
 func (c *channels) of(step *machine.Event) (_ channel, writes bool) {
@@ -83,6 +85,10 @@ func (c *channels) learn() bool {
 		a, b = min(a, b), max(a, b)
 		c.merged[b], c.plain[a] = a, c.plain[a] || c.plain[b] || l.plain
 		for _, step := range l.steps {
+			if step.Object != 0 && step.Offset == 0 {
+				c.objects = append(c.objects, make([]bool, max(0, int(step.Object)+1-len(c.objects)))...)
+				c.objects[step.Object] = true
+			}
 			site := &c.sites[step.Site]
 			site.contended, site.writes = true, site.writes || (l.steps[0].Kind == machine.Read && l.steps[1].Kind == machine.Read)
 		}

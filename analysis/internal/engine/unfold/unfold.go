@@ -75,7 +75,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 			if ctx.Err() != nil || w.MustRestart() {
 				return engine.Outcome{Shortfall: e.shortfall()}, nil
 			}
-			w.Reset()
+			w.StartAgain()
 		}
 	})
 }
