@@ -152,6 +152,8 @@ func (e *explorer) pick(n, previous *node) *machine.Thread {
 		}
 		if from = previous.thread.Number; previous.streak%quantum == quantum-1 {
 			from++
+		} else if e.summaries != nil && !e.eligible(n, previous.thread) {
+			from = 0 // always the same order, so that executions meet again
 		}
 	}
 	for i := range e.Threads {
