@@ -159,6 +159,9 @@ func (w *Worker) count() {
 	w.Search.turn.spend(work)
 }
 
+// Spend counts an engine's own work, in instructions, towards its share of the cores.
+func (w *Worker) Spend(work int64) { w.Search.turn.spend(work) }
+
 // HuntingBudget is the InputBudget of an engine that proves nothing.
 const HuntingBudget = 5_000_000
 

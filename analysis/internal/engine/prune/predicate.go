@@ -1,8 +1,10 @@
 package prune
 
 import (
+	"cmp"
 	"slices"
 
+	"heddle/analysis/internal/machine"
 	"heddle/analysis/internal/term"
 )
 
@@ -27,6 +29,9 @@ type conjunction struct {
 	terms  *term.Table
 	bounds predicate
 	failed bool // it is false, or too large
+
+	symbols map[term.ID][]term.ID
+	results map[machine.Fingerprint]term.ID
 }
 
 func (c *conjunction) require(condition term.ID, holds bool) {
@@ -128,13 +133,35 @@ func (c *conjunction) substitute(p predicate, replace func(term.ID) term.ID) {
 		if c.failed {
 			return
 		}
-		if c.terms.Node(b.term).Op != term.Symbol {
-			b.term = c.terms.Substitute(b.term, replace)
-		} else if replacement := replace(b.term); replacement != 0 {
-			b.term = replacement
-		}
+		b.term = c.replaced(b.term, replace)
 		c.add(b)
 	}
+}
+
+// replaced is Substitute for terms that come up over and over, and that mostly stay as they are.
+func (c *conjunction) replaced(t term.ID, replace func(term.ID) term.ID) term.ID {
+	if c.terms.Node(t).Op == term.Symbol {
+		return cmp.Or(replace(t), t)
+	}
+	symbols, known := c.symbols[t]
+	if !known {
+		c.terms.Symbols(t, func(symbol term.ID) { symbols = append(symbols, symbol) })
+		c.symbols[t] = symbols
+	}
+	key, changes := machine.Fact(uint64(t), 0), false
+	for _, symbol := range symbols {
+		replacement := cmp.Or(replace(symbol), symbol)
+		key, changes = key.Then(uint64(replacement)), changes || replacement != symbol
+	}
+	if !changes {
+		return t
+	}
+	result := c.results[key]
+	if result == 0 {
+		result = c.terms.Substitute(t, replace)
+		c.results[key] = result
+	}
+	return result
 }
 
 // result returns a copy of the predicate, unless it is the same as one that can be shared.

@@ -144,21 +144,40 @@ const quantum = 1000
 
 // pick follows the hint if it can, and otherwise keeps to one thread.
 func (e *explorer) pick(n, previous *node) *machine.Thread {
-	from := 0
-	if previous != nil {
-		if hint := previous.hint; len(hint) > 0 && e.exists(hint[0]) && e.eligible(n, hint[0]) {
-			n.hint = hint[1:]
-			return hint[0]
-		}
-		if from = previous.thread.Number; previous.streak%quantum == quantum-1 {
-			from++
-		} else if e.summaries != nil && !e.eligible(n, previous.thread) {
-			from = 0 // always the same order, so that executions meet again
+	if previous == nil {
+		return e.firstEligible(n, 0)
+	}
+	if hint := previous.hint; len(hint) > 0 && e.exists(hint[0]) && e.eligible(n, hint[0]) {
+		n.hint = hint[1:]
+		return hint[0]
+	}
+	t := previous.thread
+	if previous.streak%quantum == quantum-1 {
+		return e.firstEligible(n, t.Number+1)
+	}
+	if t.Events > 1 && e.eligible(n, t) {
+		return t
+	}
+	// A thread's start conflicts with nothing, so the earlier it comes, the less often it is run again.
+	if newest := e.Threads[len(e.Threads)-1]; newest.Events == 0 {
+		for _, unstarted := range e.Threads {
+			if unstarted.Events == 0 && e.eligible(n, unstarted) {
+				return unstarted
+			}
 		}
 	}
-	for i := range e.Threads {
-		if t := e.Threads[(from+i)%len(e.Threads)]; e.eligible(n, t) {
-			return t
+	if e.summaries != nil || t.Events == 1 {
+		return e.firstEligible(n, 0) // always the same order, so that executions meet again
+	}
+	return e.firstEligible(n, t.Number)
+}
+
+func (e *explorer) firstEligible(n *node, from int) *machine.Thread {
+	for _, threads := range [...][]*machine.Thread{e.Threads[from:], e.Threads[:from]} {
+		for _, t := range threads {
+			if t.Status == machine.Running && e.eligible(n, t) {
+				return t
+			}
 		}
 	}
 	return nil

@@ -50,8 +50,9 @@ type summaries struct {
 }
 
 const (
-	mostAlike = 8 // summaries under one key
-	trial     = 30_000
+	mostAlike   = 8 // summaries under one key
+	trial       = 30_000
+	summaryWork = 300 // in instructions
 	// What a summary and its predicate add to the cost of a step, and the cost of asking the solver.
 	summaryCost, predicateCost, solverCost = 1, 2, 300
 )
@@ -70,7 +71,11 @@ func (e *explorer) keys() (state, shape machine.Fingerprint) {
 
 func (e *explorer) conjunction() *conjunction {
 	c := &e.summaries.scratch
-	*c = conjunction{terms: e.Terms, bounds: c.bounds[:0]}
+	const mostCached = 1 << 18
+	if c.terms == nil || len(c.results)+len(c.symbols) > mostCached {
+		*c = conjunction{terms: e.Terms, symbols: map[term.ID][]term.ID{}, results: map[machine.Fingerprint]term.ID{}}
+	}
+	c.bounds, c.failed = c.bounds[:0], false
 	return c
 }
 
@@ -158,6 +163,7 @@ func (e *explorer) takeBack(n *node, below summary) {
 	n.future = e.addFuture(n.future, below.future)
 	e.Restore(n.mark)
 	s.spent += summaryCost
+	e.Spend(summaryWork + 2*int64(len(n.future)))
 	if n.exact = n.exact || below.exact || parked || !s.generalizes || n.instructions > longestLifted; n.exact {
 		return
 	}

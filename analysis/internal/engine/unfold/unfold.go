@@ -30,6 +30,8 @@ const (
 	maxSteps = 200_000
 	// mostFolded ends a local event, so that an endless run of local steps can be cut off.
 	mostFolded = 256
+	// eventWork is about what an event costs besides its steps, in instructions.
+	eventWork = 250
 )
 
 // node is a configuration on the current execution, with the action that is being explored from it.
@@ -239,6 +241,7 @@ func (e *explorer) run(n *node) {
 		e.extend(&a.history, &e.Steps[first].Event, int32(first))
 	}
 	e.push(ran)
+	e.Spend(eventWork)
 	if len(e.Failures) > failures {
 		e.ReportFailures()
 	}
