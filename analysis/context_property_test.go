@@ -19,6 +19,7 @@ import (
 const contextPrelude = `#include <heddle.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 #ifdef WHOLE
 void __VERIFIER_atomic_begin(void), __VERIFIER_atomic_end(void);
 int arrived; _Thread_local int passed;
@@ -35,14 +36,18 @@ int arrived; _Thread_local int passed;
 struct job { int id, value; int *link; } jobs[3];
 int x, y = 1, n, cells[3], unguarded, *p = &x, *block;
 pthread_mutex_t locks[2];
+pthread_barrier_t barrier;
 static int twice(int v) { return v > 1 ? twice(v - 2) : 2 * v; }
 static void put(int *where, int v) { *where = v; }
+static void (*putter)(int *, int) = put;
+static struct job *copy(struct job *job) { struct job *made = malloc(sizeof *made); *made = *job; return made; }
 `
 
 type contextWriter struct {
 	*rand.Rand
 	strings.Builder
 	guarded bool // every shared access holds locks[0]
+	inStep  bool // there are two workers, and a barrier for them
 }
 
 func (w *contextWriter) pick(options ...string) string { return options[w.IntN(len(options))] }
@@ -55,7 +60,8 @@ func (w *contextWriter) variable(others ...string) string {
 
 func (w *contextWriter) assignment(others ...string) string {
 	v, k := w.variable(others...), strconv.Itoa(w.IntN(3))
-	return w.pick(v+" = "+k, v+" = "+k, v+" = r", "r = "+v, "r = "+v, "put(&"+v+", r + 1)", "r = twice(r & 3)", "r++",
+	return w.pick(v+" = "+k, v+" = "+k, v+" = r", "r = "+v, "r = "+v, "put(&"+v+", r + 1)", "r = twice(r & 3)", "r++", "putter(&"+v+", 2)",
+		"memset(cells, 0, sizeof cells)", "switch (r) { case 0: "+v+" = 2; case 1: r = "+k+"; }", "jobs[1] = jobs[0]",
 		"p = "+w.pick("&y", "&cells[1]", "block", "&jobs[1].value"))
 }
 
@@ -77,7 +83,9 @@ func (w *contextWriter) worker(name string, mayHold bool) {
 		switch kind := w.IntN(7); {
 		case kind == 0 && !slices.Contains(closers, "} "):
 			w.line("for (i = %s) {", w.pick("0; i < n; i++", "0; i < 2; i++", "n; i > 0; i--", "r & 1; i < 3; i += 2"))
-			closers = append(closers, "} ")
+			if closers = append(closers, "} "); w.inStep && !holding {
+				w.line("pthread_barrier_wait(&barrier);")
+			}
 		case kind == 1:
 			w.line("if (r %s %d) {", w.pick("<=", "!=", ">="), w.IntN(2))
 			closers = append(closers, "}")
@@ -115,7 +123,8 @@ func (w *contextWriter) worker(name string, mayHold bool) {
 }
 
 func (w *contextWriter) setUp() {
-	w.line(`int main(void) { pthread_t t[3]; int r = heddle_range("r", 0, 1); n = heddle_range("n", 0, 2);`)
+	w.line(`static void *launch(void *unused) { pthread_t t[3]; int r = heddle_range("r", 0, 1); n = heddle_range("n", 0, 2);`)
+	w.line("pthread_barrier_init(&barrier, 0, 2);")
 	w.line("block = calloc(%s, sizeof *block);", w.pick("1", "n + 1"))
 	w.line("for (int i = 0; i < 3; i++) jobs[i].link = %s;", w.pick("&x", "&cells[i]", "block", "i ? &y : p"))
 	for range w.IntN(4) {
@@ -127,15 +136,28 @@ func (w *contextWriter) setUp() {
 func generateWithContext(seed uint64) (text string, from []string, guarded bool) {
 	w := &contextWriter{Rand: rand.New(rand.NewPCG(seed, 7)), guarded: seed%2 == 0}
 	w.WriteString(contextPrelude)
+	w.line("static void *meddle(void *unused) { int r = 1;")
+	w.shared(w.assignment(), false)
+	w.line("return 0; }")
 	routines := []string{"first"}
 	if w.IntN(2) == 0 {
 		routines = append(routines, "second")
+	} else {
+		w.inStep = w.IntN(2) == 0
 	}
 	for _, name := range routines {
 		w.worker(name, name == "second")
 	}
 	w.setUp()
-	argument := func(i string) string { return "&jobs[" + w.pick(i, i, i, "0") + "]" }
+	if w.IntN(4) == 0 {
+		w.line("pthread_create(&t[2], 0, meddle, 0); %s", w.pick("", "", "pthread_join(t[2], 0);"))
+	}
+	argument := func(i string) string {
+		if !w.guarded && w.IntN(4) == 0 {
+			return "copy(&jobs[" + i + "])"
+		}
+		return "&jobs[" + w.pick(i, i, i, "0") + "]"
+	}
 	count := "2"
 	if len(routines) == 1 {
 		count = w.pick("2", "n", "n")
@@ -151,7 +173,9 @@ func generateWithContext(seed uint64) (text string, from []string, guarded bool)
 		w.shared(w.assignment(), false)
 	}
 	w.line("for (int i = 0; i < %s; i++) pthread_join(t[i], 0);", count)
-	w.line("x = y = 7; free(block); }")
+	w.shared("x = y = 7", false)
+	w.line("return 0; }")
+	w.line("int main(void) { %s }", w.pick("launch(0);", "launch(0);", "pthread_t t; pthread_create(&t, 0, launch, 0); pthread_join(t, 0);"))
 	for i, line := range strings.Split(w.String(), "\n") {
 		if line == "HERE" {
 			from = append(from, fmt.Sprint("seed.c:", i+1))
@@ -198,7 +222,7 @@ func TestAContextCoversWhatMainReachesThere(t *testing.T) {
 		// The search from the context ends as soon as it has them all.
 		ctx, enough := context.WithCancel(t.Context())
 		missing := slices.Clone(want)
-		options.Flags, options.From = nil, from
+		options.Flags, options.From, options.Engine = nil, from, []string{"prune", "unfold", "prune"}[seed%3]
 		options.Without = [][]string{{"reaching"}, {"reaching", "sync-invariants"}}[seed%7/6]
 		options.Progress = func(progress analysis.Progress) {
 			found := bugsOf(&analysis.Report{Findings: progress.NewFindings})

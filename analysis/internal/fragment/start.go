@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
-	"heddle/analysis/internal/term"
 )
 
 // starter builds one start state, in the main thread and before there is another.
@@ -18,7 +16,7 @@ type starter struct {
 	m        *machine.Machine
 	seats    []*seat
 	known    map[instance]machine.Value
-	sized    map[*block]bool
+	unsized  []unsized
 	blockOf  map[instance]*block
 	earlier  map[*class]int
 	ordinals uint32
@@ -53,18 +51,11 @@ func (t *seat) instance(u *unknown) instance {
 func (f *Fragment) setUp(c *machine.Call) {
 	s := &starter{
 		world: &world{Fragment: f, blocks: map[*class][]*block{}, freed: map[*class]*block{}}, c: c, m: c.Machine(),
-		known: map[instance]machine.Value{}, sized: map[*block]bool{}, blockOf: map[instance]*block{}, earlier: map[*class]int{},
+		known: map[instance]machine.Value{}, blockOf: map[instance]*block{}, earlier: map[*class]int{},
 	}
 	s.chooseSeats()
 	s.makeBlocks()
-	for _, t := range s.seats {
-		for _, u := range t.needed {
-			if u.block != nil {
-				s.valueOf(t, u)
-			}
-		}
-	}
-	s.sizeUnnamed()
+	s.settleSizes()
 	s.relateSeats()
 	for _, t := range s.seats {
 		s.assumeFacts(t, func(u *unknown) bool { return t.homes[u] != nil || u.block != nil || s.isPointer(u) })
@@ -173,160 +164,6 @@ func (s *starter) ordinal() uint32 {
 	return s.ordinals
 }
 
-// makeBlocks makes every object before any pointer chooses among them.
-func (s *starter) makeBlocks() {
-	for _, t := range s.seats {
-		for _, u := range t.needed {
-			if u.block != nil && s.blockOf[t.instance(u)] == nil {
-				s.blockOf[t.instance(u)] = s.blockFor(t, u)
-			}
-		}
-	}
-	for _, c := range s.classes {
-		switch {
-		case c.absent || c.opaque || c.Kind == flow.FunctionObject:
-		case c.Kind == flow.GlobalObject:
-			s.adopt(c, s.m.Global(int(c.Index)), c.Name)
-		case !c.listed:
-			for i := range s.mostUnnamed() {
-				s.newBlock(c, c.size, true).unnamed = i + 1
-			}
-		}
-		if c.mayBeFreed && c.Kind == flow.HeapObject {
-			b := s.newBlock(c, &value{op: ir.Move, constant: ir.Constant{Bits: s.largest(c)}}, false)
-			s.blocks[c], s.freed[c], b.label = s.blocks[c][:len(s.blocks[c])-1], b, "a freed block"
-			s.c.Free(b.Object)
-		}
-	}
-}
-
-func (s *starter) largest(c *class) (size uint64) {
-	for _, b := range s.blocks[c] {
-		size = max(size, uint64(b.Size))
-	}
-	return size
-}
-
-// blockFor returns a new block, unless it may be one that another thread has, and is chosen to be.
-func (s *starter) blockFor(t *seat, u *unknown) *block {
-	var same []*block
-	for _, other := range s.seats[:t.number-1] {
-		ownCopies := u.thread == t.thread && t.thread == other.thread
-		ownLaps := fromOneLoop(t, other) && u.outermost == t.thread.loops[0] && u.thread.isMain() && u.depth == 1
-		if b := s.blockOf[other.instance(u)]; b != nil && !ownCopies && !ownLaps {
-			same = append(same, b)
-		}
-	}
-	c := s.classOf[u.block.object]
-	if i := s.c.Choose(fmt.Sprintf("which `%s` thread %d has", c.Name, t.number), len(same)+1); i < len(same) {
-		return same[i]
-	}
-	return s.newBlock(c, u.block.size, false)
-}
-
-// newBlock makes a block of a size, if that is a number, and otherwise as large as it may be.
-func (s *starter) newBlock(c *class, size *value, unnamed bool) *block {
-	head, element := s.stretch(c)
-	bytes, fixed := size.number()
-	if !fixed {
-		bytes = max(uint64(head+element*int64(s.Bound)), s.sizeAtBound(size))
-	}
-	origin := machine.Origin{Storage: machine.Heap, Shared: true, Zeroed: true, Internal: true}
-	if c.Kind == flow.StackObject {
-		function := &s.program.Functions[c.Made.Function]
-		if origin.Storage = machine.Stack; function.Locals[function.Code[c.Made.PC].Imm].Private {
-			origin.Storage, origin.Shared = machine.Static, false // the machine keeps a private stack object to its maker
-		}
-	}
-	o := s.c.Allocate(bytes, 0, origin)
-	if o.Name, o.Type, o.Internal = c.Name, c.Type, false; c.Kind != flow.GivenObject {
-		o.Site = s.siteAt(c.Made)
-	}
-	label := cmp.Or(c.Name, "block")
-	if len(c.all) != 1 {
-		label = fmt.Sprintf("%s#%d", label, len(s.blocks[c])+1)
-	}
-	b := s.adopt(c, o, label)
-	b.stretches, s.sized[b] = size == nil && element > 0 && c.used, fixed || size == nil || !c.used
-	if !fixed && element > 0 {
-		s.m.Notices.Assume(fmt.Sprintf("at the start, an array of unknown length has at most %d elements", s.Bound))
-	}
-	if !unnamed && b.stretches {
-		b.settle(s.m, true)
-	}
-	return b
-}
-
-// sizeAtBound allows for a size such as n*n*8+64, by making each of its unknowns the bound.
-func (s *starter) sizeAtBound(size *value) uint64 {
-	const largest = 1 << 20
-	if size == nil {
-		return 0
-	}
-	scratch, bound := values{}, map[*value]*value{}
-	size.visit(func(v *value) {
-		if v.unknown != nil {
-			bound[v] = scratch.number(uint64(s.Bound) & term.Mask(v.width))
-		}
-	})
-	if bytes, fixed := scratch.substitute(size, bound).number(); fixed && bytes <= largest {
-		return bytes
-	}
-	return 0
-}
-
-func (s *starter) adopt(c *class, o *machine.Object, label string) *block {
-	b := &block{world: s.world, Object: o, class: c, label: cmp.Or(label, "a literal"), ordinal: s.ordinal(), scalars: map[uint32]*scalar{}}
-	if s.blocks[c] = append(s.blocks[c], b); o.State == machine.Live && !o.ReadOnly && !o.Internal {
-		s.m.Forget(o, s.unknownBytes(c, o.Size), b)
-	}
-	return b
-}
-
-func (s *starter) sizeUnnamed() {
-	for _, c := range s.classes {
-		for _, b := range s.blocks[c] {
-			if b.unnamed > 0 {
-				s.resize(s.seats[0], b, c.size)
-			}
-		}
-	}
-}
-
-// resize gives a block its size, if that depends on unknowns.
-func (s *starter) resize(t *seat, b *block, size *value) {
-	if s.sized[b] {
-		return
-	}
-	s.sized[b] = true
-	m, room := s.m, machine.Number(uint64(b.Size))
-	fits, factors := m.Binary(ir.Ule, s.pointerWidth(), s.evaluate(t, size), room), factorsOf(size)
-	for _, factor := range factors { // a size that wraps round is no short array
-		wide := m.Extend(s.evaluate(t, factor), factor.width, 64)
-		fits = m.Binary(ir.And, 1, fits, m.Binary(ir.Ule, 64, m.Binary(ir.Add, 64, wide, room), machine.Number(2*room.Bits)))
-	}
-	s.c.Assume(fits)
-	for _, factor := range factors { // the size settles them anyway, and numbers spare the solver
-		s.known[t.instance(factor.unknown)] = machine.Number(m.Pin(s.evaluate(t, factor)))
-	}
-	m.Shorten(b.Object, uint32(m.Pin(s.evaluate(t, size))))
-}
-
-// factorsOf returns the unknowns that a size is a multiple of, give or take a constant.
-func factorsOf(size *value) []*value {
-	switch {
-	case size.op == ir.Undef && size.width >= 32:
-		return []*value{size}
-	case size.op == ir.Mul:
-		return append(factorsOf(size.a), factorsOf(size.b)...)
-	case size.op == ir.SExt || size.op == ir.Resize && size.width > size.a.bits() || size.op == ir.Add && size.b.op == ir.Move:
-		return factorsOf(size.a)
-	case size.op == ir.Add && size.a.op == ir.Move:
-		return factorsOf(size.b)
-	}
-	return nil
-}
-
 func (s *starter) evaluate(t *seat, v *value) machine.Value {
 	m := s.m
 	switch v.op {
@@ -360,7 +197,7 @@ func (s *starter) valueOf(t *seat, u *unknown) machine.Value {
 	switch home := t.homes[u]; {
 	case u.block != nil:
 		b := s.blockOf[key]
-		if s.resize(t, b, u.block.size); s.freed[b.class] != nil && s.c.Choose("whether "+b.label+" has been freed", 2) == 1 {
+		if s.freed[b.class] != nil && s.c.Choose("whether "+b.label+" has been freed", 2) == 1 {
 			b = s.freed[b.class]
 		}
 		v = b.Pointer()
