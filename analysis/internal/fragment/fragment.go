@@ -106,7 +106,7 @@ func Build(program *ir.Program, request Request) (*Fragment, error) {
 	f.Covers = f.describe(positions)
 	if f.assemble(); f.Depth > 0 {
 		f.limitDepth()
-		f.Covers += fmt.Sprintf(", and only for the first %d branches of each thread", f.Depth)
+		f.Covers += fmt.Sprintf(", and only up to branch number %d of each thread", f.Depth)
 	}
 	return f, nil
 }

@@ -62,7 +62,7 @@ func (m *Machine) KeepPrints(on bool) {
 	if m.tracking.on = on; on && m.tested == nil {
 		m.tested = map[test]bool{}
 		for id, plain := range m.Program.PlainIntegers() {
-			if plain {
+			if plain && !m.Program.Fragment { // whose start state is not in its memory
 				m.globals[id].variable = true
 			}
 		}

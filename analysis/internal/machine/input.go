@@ -87,7 +87,7 @@ func (m *Machine) choose(name string, options int) int {
 
 func (m *Machine) uninitializedByte(o *Object, offset uint32) term.ID {
 	if o.preset != nil {
-		return m.presetByte(o, offset, true)
+		return m.presetByte(o, offset, !m.peeking)
 	}
 	if !o.Shared {
 		o.Owner.sawUninitialized = true

@@ -114,6 +114,7 @@ type Machine struct {
 
 	ctx         context.Context //nolint:containedctx // polled deep inside the interpreter
 	current     *Thread
+	peeking     bool // a read is no part of the execution
 	granted     bool // the current thread may run the event that it stands before
 	locksProbed bool
 	section     Mark

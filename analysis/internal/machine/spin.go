@@ -239,7 +239,8 @@ func (m *Machine) watchChanged(watch []watched) bool {
 // peekValue reads without noting an uninitialized byte as an input, since it runs between steps.
 func (m *Machine) peekValue(at watched) Value {
 	inputs := len(m.Inputs)
+	m.peeking = true
 	v := m.read(at.object, at.offset, at.size)
-	m.Inputs = m.Inputs[:inputs]
+	m.Inputs, m.peeking = m.Inputs[:inputs], false
 	return v
 }
