@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"heddle/analysis"
 	"heddle/internal/store"
@@ -44,11 +46,20 @@ func BenchmarkPairs(b *testing.B) {
 	} {
 		b.Run(request[0], func(b *testing.B) {
 			get(b, server+request[1])
+			before := processorTime()
 			for b.Loop() {
 				get(b, server+request[1])
 			}
+			b.ReportMetric((processorTime()-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
+}
+
+// processorTime says the same on a busy machine as on an idle one.
+func processorTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for a bad argument
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func storeManyPairs(b *testing.B, dir string) (id string) {

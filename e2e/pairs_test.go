@@ -111,6 +111,33 @@ func TestBranchPairsAreDrawnInTheSource(t *testing.T) {
 	b.screenshot("branches")
 }
 
+// A complete search rules out what it did not meet. STEM alone leaves that open.
+func TestPairsThatNothingMetAreToldApart(t *testing.T) {
+	s, b := startServer(t), newTab(t)
+	for _, c := range []struct{ engine, chip, pair, escort, dashes string }{
+		{"auto", "Infeasible", "infeasible", "infeasible", "0.1px, 4px"},
+		{"defuse", "Undecided", "undecided", "open", "5px, 3px"},
+	} {
+		b.open(s.finishWith(analysis.Options{Engine: c.engine}, testProgram("hidden.c")))
+		b.screenshot(c.pair + "-table")
+		b.clickText("#chips a", c.chip+" 2")
+		b.waitForTexts("#results :is(.end:nth-child(2) code, .badge, .witness a)", "complaints = 1;", c.pair, "text = 1;", c.pair)
+
+		b.clickText("#chips a", "All")
+		b.waitForText("#chips [aria-current=true]", "All")
+		b.clickText("#views a", "Matrix")
+		b.waitFor(".matrix")
+		b.screenshot(c.pair + "-matrix")
+		b.click(`.matrix .cell[aria-label^="line 10 to line 18: ` + c.pair + `"]`)
+		b.waitForTexts("#source .line.picked .number", "10", "18")
+
+		b.clickText("#views a", "Branch pairs")
+		b.waitForText("#results tbody tr", "line 18 · when true int main(void) { line 24 · entry of main "+c.escort)
+		b.waitUntil(`getComputedStyle(document.querySelector(".arc.` + c.escort + ` .shaft")).strokeDasharray === ` + js(c.dashes))
+		b.screenshot(c.pair + "-branches")
+	}
+}
+
 func TestPairsArePaged(t *testing.T) {
 	const program = `#include <pthread.h>
 int slots[60];

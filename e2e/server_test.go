@@ -97,10 +97,18 @@ func (s *server) submitWith(options analysis.Options, sources ...analysis.Source
 // finish submits a run and waits for its end, which spares the browser from following it.
 func (s *server) finish(sources ...analysis.Source) string {
 	s.t.Helper()
-	page := s.submit(sources...)
+	return s.finishWith(analysis.Options{}, sources...)
+}
+
+func (s *server) finishWith(options analysis.Options, sources ...analysis.Source) string {
+	s.t.Helper()
+	page := s.submitWith(options, sources...)
 	ended := poll(func() bool {
 		request := must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, strings.Replace(page, "/r/", "/api/v1/runs/", 1), nil))
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			s.t.Fatal(err)
+		}
 		defer response.Body.Close()
 		var run struct{ Status string }
 		return json.NewDecoder(response.Body).Decode(&run) == nil && run.Status == "done"
