@@ -125,13 +125,13 @@ func (p *Pair) key() pairKey {
 
 // mergePairs gives each pair and escort pair the status and the witness of the first report that met it.
 func mergePairs(merged *Report, reports []*Report) {
-	places := map[pairKey]int{}
+	places, uncovered := map[pairKey]int{}, EscortOpen
+	if merged.PairsComplete {
+		uncovered = EscortInfeasible
+	}
 	for _, report := range reports {
 		adopted := map[int]*int{}
 		adopt := func(witness *int) *int {
-			if witness == nil {
-				return nil
-			}
 			if adopted[*witness] == nil {
 				adopted[*witness] = new(len(merged.Witnesses))
 				merged.Witnesses = append(merged.Witnesses, report.Witnesses[*witness])
@@ -139,15 +139,14 @@ func mergePairs(merged *Report, reports []*Report) {
 			return adopted[*witness]
 		}
 		for _, pair := range report.Pairs {
-			i, known := places[pair.key()]
-			if !known {
-				i, places[pair.key()], merged.Pairs = len(merged.Pairs), len(merged.Pairs), append(merged.Pairs, Pair{Status: Undecided})
+			if pair.Witness == nil {
+				continue
 			}
-			kept := &merged.Pairs[i]
-			if kept.Status == Undecided || kept.Witness == nil && pair.Witness != nil {
-				*kept = pair
-				kept.Witness = adopt(pair.Witness)
+			if _, known := places[pair.key()]; !known {
+				pair.Witness = adopt(pair.Witness)
+				places[pair.key()], merged.Pairs = len(merged.Pairs), append(merged.Pairs, pair)
 			}
+			kept := &merged.Pairs[places[pair.key()]]
 			kept.Local, kept.Remote = kept.Local || pair.Local, kept.Remote || pair.Remote
 			kept.Failing, kept.Passing = kept.Failing || pair.Failing, kept.Passing || pair.Passing
 			kept.Intervening = kept.Intervening || pair.Intervening
@@ -155,13 +154,39 @@ func mergePairs(merged *Report, reports []*Report) {
 		// Every task that got as far as the static analysis lists the same escort pairs.
 		for i, escort := range report.Escorts {
 			if i == len(merged.Escorts) {
-				merged.Escorts = append(merged.Escorts, Escort{Write: escort.Write, Read: escort.Read, Variables: escort.Variables, Status: EscortOpen})
+				merged.Escorts = append(merged.Escorts, Escort{Write: escort.Write, Read: escort.Read, Variables: escort.Variables, Status: uncovered})
 			}
 			kept := &merged.Escorts[i]
-			if kept.Write == escort.Write && kept.Read == escort.Read && kept.Status != EscortCovered && escort.Status != EscortOpen {
+			if kept.Write == escort.Write && kept.Read == escort.Read && kept.Status != EscortCovered && escort.Status == EscortCovered {
 				kept.Status, kept.Witness = escort.Status, adopt(escort.Witness)
 			}
 		}
 	}
+	merged.Pairs = append(merged.Pairs, stillUnmet(merged, reports)...)
 	slices.SortStableFunc(merged.Pairs, comparePairs)
+}
+
+// stillUnmet returns the pairs that the fullest report did not meet, but for any between two lines
+// where another met one more: the static analysis may know that one by another name.
+func stillUnmet(merged *Report, reports []*Report) (unmet []Pair) {
+	fullest, status := slices.MaxFunc(reports, func(a, b *Report) int { return cmp.Compare(len(a.Pairs), len(b.Pairs)) }), Undecided
+	if merged.PairsComplete {
+		fullest, status = reports[slices.IndexFunc(reports, func(r *Report) bool { return r.PairsComplete })], Infeasible
+	}
+	met, metElsewhere := map[pairKey]bool{}, map[[2]line]bool{}
+	for _, pair := range fullest.Pairs {
+		met[pair.key()] = pair.Witness != nil
+	}
+	for _, pair := range merged.Pairs {
+		if key := pair.key(); !met[key] {
+			metElsewhere[[2]line{key.write, key.read}] = true
+		}
+	}
+	for _, pair := range fullest.Pairs {
+		if key := pair.key(); pair.Witness == nil && !metElsewhere[[2]line{key.write, key.read}] {
+			pair.Status = status
+			unmet = append(unmet, pair)
+		}
+	}
+	return unmet
 }

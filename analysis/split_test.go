@@ -93,3 +93,22 @@ func TestASplitKeepsSTEMsPairsAndATasksFirstReport(t *testing.T) {
 		t.Errorf("got %q, %s, complete %t; want %q", got, report.Verdict, report.PairsComplete, want)
 	}
 }
+
+func TestAPairThatOneTaskMetIsNotUndecidedUnderAnotherName(t *testing.T) {
+	s := newSplits(t)(analysis.Options{})
+	readAt := func(line int) analysis.Access { return analysis.Access{Location: analysis.Location{Line: line}} }
+	s.Finish("prune", &analysis.Report{Pairs: []analysis.Pair{
+		{Variable: "*p", Read: readAt(1), Status: analysis.Undecided},
+		{Variable: "y", Read: readAt(2), Status: analysis.Undecided},
+	}})
+	s.Finish("random", &analysis.Report{Witnesses: make([]analysis.Witness, 1), Pairs: []analysis.Pair{
+		{Variable: "x", Read: readAt(1), Status: analysis.Explicit, Witness: new(0)},
+	}})
+	var got []string
+	for _, pair := range s.Report().Pairs {
+		got = append(got, pair.Variable+" "+string(pair.Status))
+	}
+	if want := []string{"x explicit", "y undecided"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

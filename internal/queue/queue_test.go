@@ -39,7 +39,7 @@ func summary(report *analysis.Report) []string {
 		lines = append(lines, fmt.Sprint(f.Kind, slices.Min(places), slices.Max(places)))
 	}
 	for _, p := range report.Pairs {
-		lines = append(lines, fmt.Sprint(p.Variable, p.Write.Line, p.Read.Line))
+		lines = append(lines, fmt.Sprint(p.Variable, p.Write.Line, p.Read.Line, p.Witness != nil, p.Status == analysis.Undecided))
 	}
 	for _, e := range report.Escorts {
 		lines = append(lines, fmt.Sprint(e.Write, e.Read, e.Status))
@@ -47,6 +47,8 @@ func summary(report *analysis.Report) []string {
 	slices.Sort(lines)
 	return lines
 }
+
+func isUnmet(pair analysis.Pair) bool { return pair.Witness == nil }
 
 func wantBug(t *testing.T, r *run) *analysis.Report {
 	t.Helper()
@@ -78,7 +80,7 @@ func TestWorkersGiveTheAnswerOfOneProcess(t *testing.T) {
 		if len(r.findings) != len(report.Findings) {
 			t.Errorf("%d findings were streamed, and %d reported", len(r.findings), len(report.Findings))
 		}
-		for _, pair := range report.Pairs {
+		for _, pair := range slices.DeleteFunc(report.Pairs, isUnmet) {
 			trace := must(r.program.Trace(t.Context(), report.Options, report.Witnesses[*pair.Witness]))
 			if !slices.ContainsFunc(trace.Steps, func(step analysis.TraceStep) bool {
 				return step.Thread == pair.Read.Thread && trace.Sites[step.Site].Line == pair.Read.Line && step.Event < pair.Event && pair.Event <= step.Event+step.Events
@@ -218,7 +220,7 @@ int main(void) {
   int sum = 0;
   for (int i = 0; i < 1500; i++) sum += slots[i];
 }`, analysis.Options{Engine: "prune"})
-	if report := must(r.wait()); report.Verdict != analysis.Safe || len(report.Pairs) != 1500 {
+	if report := must(r.wait()); report.Verdict != analysis.Safe || len(slices.DeleteFunc(report.Pairs, isUnmet)) != 1500 {
 		t.Errorf("%s with %d pairs", report.Verdict, len(report.Pairs))
 	}
 
