@@ -129,7 +129,7 @@ func (s *Split) Report() *Report {
 	for _, t := range s.tasks {
 		report := t.report
 		if report == nil {
-			report = &Report{Stopped: StoppedCancelled, Reason: "the search was cancelled", Assumptions: baseAssumptions(s.program.code)}
+			report = &Report{Stopped: StoppedCancelled, Reason: "the search was cancelled", Assumptions: baseAssumptions(s.program.code, s.options)}
 		}
 		if t.engine == classifier {
 			reports = slices.Insert(reports, 0, report)

@@ -15,7 +15,7 @@ func (r *results) report(outcome engine.Outcome, cause error) *Report {
 	notices := r.search.Notices()
 	report := &Report{
 		Format: ReportFormat, Verdict: Unknown, Findings: []Finding{}, Pairs: []Pair{}, Options: r.options,
-		Assumptions: append(baseAssumptions(r.search.Machine.Program), notices.Assumptions...),
+		Assumptions: append(baseAssumptions(r.search.Machine.Program, r.options), notices.Assumptions...),
 	}
 	for _, warning := range notices.Warnings {
 		report.Warnings = append(report.Warnings, r.at(warning.Site)+warning.Message)
@@ -94,13 +94,22 @@ func (r *results) at(site ir.SiteID) string {
 	return ""
 }
 
-// GivenArguments is among a report's assumptions if main reads its parameters.
-const GivenArguments = "the program's arguments are those given"
+// Assumptions that a report may list, and that a stricter reader may not grant.
+const (
+	GivenArguments = "the program's arguments are those given"     // if main reads its parameters
+	FittingShifts  = "no signed value overflows when shifted left" // clang's output does not say which are signed
+)
 
-func baseAssumptions(program *ir.Program) []string {
+func baseAssumptions(program *ir.Program, options Options) []string {
 	assumptions := []string{"sequential consistency"}
 	if program.HasAtomic(func(in *ir.Instr) bool { return in.Order != ir.Sequential }) {
 		assumptions = append(assumptions, "the program has weaker atomics, whose reorderings were not searched")
+	}
+	shifts := func(f ir.Function) bool {
+		return !f.Library && slices.ContainsFunc(f.Code, func(in ir.Instr) bool { return in.Op == ir.Shl })
+	}
+	if slices.Contains(options.Checks, "overflow") && slices.ContainsFunc(program.Functions, shifts) {
+		assumptions = append(assumptions, FittingShifts)
 	}
 	if id, found := program.Lookup("main"); found && len(program.Functions[id].Code) > 0 {
 		main := &program.Functions[id]

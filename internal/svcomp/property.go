@@ -72,6 +72,12 @@ func (s Specification) Checks() []string {
 	})
 }
 
+// notGranted says why a proof under one of these assumptions is none by the competition's rules.
+var notGranted = map[string]string{
+	analysis.GivenArguments: "main reads its arguments, and the properties are about all that it could get. Try more with --sym-arg",
+	analysis.FittingShifts:  "the program shifts left, and Heddle cannot tell whether that overflows a signed value",
+}
+
 // Narrow makes a report answer the specification: a bug that violates none of it, such as a plain
 // assert under unreach-call, becomes a warning. It reports whether such a bug ended the search, which
 // must then be made again with Options.All.
@@ -91,9 +97,11 @@ func (s Specification) Narrow(report *analysis.Report) (cutShort bool) {
 			report.Verdict, report.Reason = analysis.Unknown, fmt.Sprintf("the search stopped (%s) with no violation of the properties, and no proof", report.Stopped)
 		}
 	}
-	if report.Verdict == analysis.Safe && slices.Contains(report.Assumptions, analysis.GivenArguments) {
-		report.Verdict, report.Stopped, report.Exhaustive, report.Covered = analysis.Unknown, analysis.StoppedBound, false, false
-		report.Reason = "main reads its arguments, and the properties are about all that it could get. Try more with --sym-arg"
+	for _, assumption := range report.Assumptions {
+		if reason := notGranted[assumption]; reason != "" && report.Verdict == analysis.Safe {
+			report.Verdict, report.Stopped, report.Reason = analysis.Unknown, analysis.StoppedUnsupported, reason
+			report.Exhaustive, report.Covered = false, false
+		}
 	}
 	for _, p := range s {
 		if p.proviso != "" && !slices.Contains(report.Assumptions, p.proviso) {
