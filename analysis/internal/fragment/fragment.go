@@ -9,8 +9,8 @@
 //     aliases, and the number of blocks that no definition names is bounded.
 //   - Addresses are concrete by the time that a sync object is used, so the machine's own wait queues
 //     serve. The threads take the locks that they start with, which stands for the lock invariant.
-//   - Besides definitions, the analysis keeps branch conditions, induction variables, and that two
-//     threads from one loop come from different laps.
+//   - Besides definitions, the analysis keeps branch conditions, induction variables, the ranges of
+//     global integers, and that two threads from one loop come from different laps.
 package fragment
 
 import (

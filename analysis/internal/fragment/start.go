@@ -81,7 +81,7 @@ func (s *starter) declare() {
 	notices.Assume(s.Covers)
 	if s.Open {
 		notices.Assume("at the start, a pointer leads to a live value of its declared type, and is null only if the fragment tests for that; " +
-			"locks are plain and free, and static variables that nothing writes have their first values")
+			"locks are plain and free, and static variables hold only what the code itself can store, short of undefined behaviour")
 	} else {
 		notices.Assume("the code before the start has no undefined behaviour, " +
 			"and leaves no variable uninitialized, and no pointer that is a number or leads to a dead local")
@@ -221,6 +221,7 @@ func (s *starter) scalarFor(key instance) *scalar {
 	if key.seat != nil && len(s.seats) > 1 {
 		in.Name = fmt.Sprintf("%s in thread %d", in.Name, key.seat.number)
 	}
+	s.confine(s.m, &in, u.loadedAt)
 	kind := s.program.Types[u.typ].Kind
 	switch {
 	case s.isPointer(u):
@@ -252,7 +253,7 @@ func (f *Fragment) isUntestedParameter(u *unknown) bool {
 
 func (s *starter) relyOn(c *cell) {
 	if c.fragile {
-		s.m.Notices.Assume("no data race comes before the start")
+		s.m.Notices.Assume(noEarlierRace)
 	}
 }
 

@@ -42,6 +42,8 @@ type cell struct {
 type write struct {
 	address *value
 	size    int64
+	content *value // or nil
+	facts   []*value
 	regions set
 	running []*thread
 	loops   []*lap
@@ -160,7 +162,7 @@ func (w *walker) interfered(s *state, c *cell) bool {
 }
 
 func (w *walker) change(s *state, by *write) {
-	if by.running, by.loops = s.running, w.loops; len(s.running)+len(w.loops) > 0 {
+	if by.running, by.loops, by.facts = s.running, w.loops, s.facts; len(by.regions) > 0 {
 		w.writes = append(w.writes, by)
 	}
 	s.cells = without(s.cells, func(c *cell) bool { return w.clobbers(by, c, true) })
@@ -190,7 +192,7 @@ func (w *walker) isLibrarys(r flow.Region) bool {
 
 func (w *walker) store(s *state, at flow.Point, address *value, size int64, content *value) {
 	in := w.instruction(at)
-	by := &write{address: address, size: size, regions: in.writes}
+	by := &write{address: address, size: size, content: content, regions: in.writes}
 	if w.change(s, by); content != nil {
 		w.remember(s, &cell{address: address, size: size, content: content, regions: in.regions, write: by})
 	}

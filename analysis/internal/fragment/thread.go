@@ -141,15 +141,14 @@ func (w *walker) walkMain(main ir.FuncID) {
 	}
 	w.enter(main, nil, s, args)
 	w.walkThreads()
+	w.findRanges()
 }
 
 // walkCalls follows calls from outside the program, which come after any others and among them.
 func (w *walker) walkCalls() {
 	var all effects
-	for id := range w.program.Functions {
-		if f := &w.program.Functions[id]; len(f.Code) > 0 && !f.Library {
-			all.called = all.called.with(id)
-		}
+	for _, id := range ownFunctions(w.program) {
+		all.called = all.called.with(int(id))
 	}
 	all = w.close(all)
 	for id := range w.program.Globals {
@@ -157,11 +156,20 @@ func (w *walker) walkCalls() {
 			all.writes = all.writes.union(w.setOf(flow.Region{Object: w.Global(int32(id))}.Whole()))
 		}
 	}
-	positions := w.positions
-	for _, p := range positions {
-		w.positions, w.threads = []*position{p}, nil
-		w.current = &thread{given: true, foreign: all.writes}
-		w.enter(p.stack[0].Function, nil, &state{registers: []*value{w.number(0)}, dirty: all.writes}, nil)
+	call := func(id ir.FuncID, watched ...*position) {
+		w.positions, w.current = watched, &thread{given: true, foreign: all.writes}
+		w.enter(id, nil, &state{registers: []*value{w.number(0)}, dirty: all.writes}, nil)
 	}
-	w.positions, w.summarized = positions, all.sites
+	for _, p := range w.positions {
+		call(p.stack[0].Function, p)
+	}
+	gaps := w.gaps
+	for _, id := range ownFunctions(w.program) { // for what they store
+		call(id)
+	}
+	if len(w.gaps) > len(gaps) { // the stores after those were not seen
+		w.gaps, w.writes = gaps, nil
+	}
+	w.summarized = all.sites
+	w.findRanges()
 }

@@ -40,6 +40,7 @@ type unknown struct {
 	invariants []*value // that hold wherever it is mentioned
 	block      *allocation
 	handleOf   *thread
+	loadedAt   variableAt // if its address is a constant
 	loadedFrom []flow.Region
 }
 

@@ -31,10 +31,11 @@ type walker struct {
 	registers     map[register]registerFacts
 	registersLock sync.Mutex
 
-	current  *thread
-	loops    []*lap // that the current instruction is in
-	unknowns int
-	steps    int
+	variables map[variableAt]*variable
+	current   *thread
+	loops     []*lap // that the current instruction is in
+	unknowns  int
+	steps     int
 	records
 }
 
@@ -235,7 +236,7 @@ func (w *walker) load(s *state, at flow.Point, in *ir.Instr, address *value) *va
 	content := w.known(s, address, size)
 	if content == nil {
 		content = w.anyResult(nil, at, in)
-		content.unknown.loadedFrom = w.instruction(at).regions
+		content.unknown.loadedFrom, content.unknown.loadedAt = w.instruction(at).regions, address.constant
 		w.remember(s, &cell{address: address, size: size, content: content, regions: content.unknown.loadedFrom})
 	}
 	return content

@@ -76,6 +76,9 @@ func (b *block) Scalar(m *machine.Machine, _ *machine.Object, offset uint32, com
 		} else if kind == ir.FloatType { // one choice serves a whole array of them
 			in.Offset, in.Name = floatsOffset, "each float in "+b.label
 		}
+		if b.class.Kind == flow.GlobalObject {
+			b.confine(m, &in, variableAt{Kind: ir.GlobalAddress, Index: b.class.Index, Bits: uint64(start)})
+		}
 		b.scalars[start] = b.newScalar(in, kind, p.typ, targets, nil, false)
 	}
 	return b.realize(m, b.scalars[start], commits, true), start, size

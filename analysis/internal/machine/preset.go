@@ -23,6 +23,9 @@ type StartInput struct {
 	Name            string
 	Site            ir.SiteID
 	Labels          []string
+	// If Ranged is set, any value outside the signed range from Low to High counts as Low.
+	Ranged    bool
+	Low, High int64
 }
 
 // startOrdinals keeps a start state's inputs apart from those that the main thread asks for.
@@ -35,6 +38,12 @@ func (m *Machine) Start(in StartInput) Value {
 		Thread: m.Threads[0], Kind: witness.Declared, Ordinal: startOrdinals + in.Ordinal, Offset: in.Offset,
 		Width: in.Width, Signed: in.Signed, Name: in.Name, Site: in.Site, Labels: in.Labels,
 	})
+	v := Value{Term: symbol}
+	if in.Ranged {
+		low, span := Number(uint64(in.Low)&mask(in.Width)), Number(uint64(in.High-in.Low))
+		v = m.Select(in.Width, m.Binary(ir.Ule, in.Width, m.Binary(ir.Sub, in.Width, v, low), span), v, low)
+		m.Inputs[fresh].Folded = m.TermOf(v, in.Width)
+	}
 	if m.startListed == nil {
 		m.startListed = map[term.ID]int{}
 	}
@@ -44,9 +53,9 @@ func (m *Machine) Start(in StartInput) Value {
 		m.startListed[symbol] = fresh
 	}
 	if m.Mode == Concrete {
-		return Number(m.Model.Eval(symbol))
+		return Number(m.Peek(v))
 	}
-	return Value{Term: symbol}
+	return v
 }
 
 // Label returns what a value of the input stands for, if it is more than a number.
