@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
@@ -96,7 +97,7 @@ func serve(b *testing.B, dir string) (url string, stop func()) {
 	listening := make(chan string)
 	go func() {
 		defer close(listening)
-		if err := web.Serve(ctx, web.Config{Addr: "127.0.0.1:0", DataDir: dir, Listening: func(url string) { listening <- url }}); err != nil {
+		if err := web.Serve(ctx, web.Config{Addr: "127.0.0.1:0", DataDir: dir, Log: slog.New(slog.DiscardHandler), Listening: func(url string) { listening <- url }}); err != nil {
 			b.Error(err)
 		}
 	}()

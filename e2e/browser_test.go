@@ -39,7 +39,7 @@ func TestMain(m *testing.M) {
 		chromedp.Flag("disable-features", "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIReloadButton,InitialWebUI,PreloadTopChromeWebUI,"+
 			"SpareRendererForSitePerProcess,BackForwardCache,ProactivelySwapBrowsingInstance,RenderDocument,Translate"),
 		chromedp.Flag("disable-site-isolation-trials", true), chromedp.Flag("disable-smooth-scrolling", true),
-		chromedp.Flag("force-prefers-reduced-motion", true))
+		chromedp.Flag("force-prefers-reduced-motion", true), chromedp.Flag("font-render-hinting", "none"))
 	shell, _ := exec.LookPath("chromium-headless-shell") // it has no window to draw, and so takes a third less work
 	if path := cmp.Or(os.Getenv("HEDDLE_CHROMIUM"), shell); path != "" {
 		options = append(options, chromedp.ExecPath(path))

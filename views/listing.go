@@ -6,6 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 	"github.com/alecthomas/chroma/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/text/encoding/unicode"
 
 	"heddle/analysis"
@@ -78,16 +79,28 @@ func highlighted(lines []string) []templ.Component {
 			text.WriteString(line + "\n")
 		}
 	}
-	tokens, err := chroma.Tokenise(chroma.Coalesce(cLexer), nil, text.String())
-	if err != nil {
-		return rendered
-	}
-	for i, line := range chroma.SplitTokensIntoLines(tokens) {
-		if i < len(rendered) {
-			rendered[i] = templ.Raw(tokensAsHTML(line))
-		}
-	}
+	copy(rendered, coloured(text.String()))
 	return rendered
+}
+
+// recentlyColoured spares the lexer, since each keystroke in a query draws the same source again.
+var recentlyColoured, _ = lru.New[string, []templ.Component](32) // fails only for a size below 1
+
+// coloured gives no lines if the lexer fails.
+func coloured(text string) []templ.Component {
+	lines, known := recentlyColoured.Get(text)
+	if known {
+		return lines
+	}
+	tokens, err := chroma.Tokenise(chroma.Coalesce(cLexer), nil, text)
+	if err != nil {
+		return nil
+	}
+	for _, line := range chroma.SplitTokensIntoLines(tokens) {
+		lines = append(lines, templ.Raw(tokensAsHTML(line)))
+	}
+	recentlyColoured.Add(text, lines)
+	return lines
 }
 
 func tokensAsHTML(tokens []chroma.Token) string {
