@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/chromedp/cdproto/cdp"
@@ -118,15 +117,21 @@ func BenchmarkExplorer(b *testing.B) {
 		evaluate(b, untilDrawn)
 	}
 	// The page's processor time, in seconds, says the same on a busy machine as on an idle one.
-	processTime := func(b *testing.B) float64 {
-		_, enableErr := chromedp.Call(browser, performance.Enable, performance.EnableParams{})
+	processorTime := func(b *testing.B) (process, main float64) {
 		result, err := chromedp.Call(browser, performance.GetMetrics, cdp.Empty{})
-		if err := cmp.Or(enableErr, err); err != nil {
+		if err != nil {
 			b.Fatal(err)
 		}
-		return result.Metrics[slices.IndexFunc(result.Metrics, func(m *performance.Metric) bool { return m.Name == "ProcessTime" })].Value
+		metrics := map[string]float64{}
+		for _, metric := range result.Metrics {
+			metrics[metric.Name] = metric.Value
+		}
+		return metrics["ProcessTime"], metrics["TaskDuration"]
 	}
 	open(b)
+	if _, err := chromedp.Call(browser, performance.Enable, performance.EnableParams{TimeDomain: "threadTicks"}); err != nil {
+		b.Fatal(err)
+	}
 	for _, action := range []struct {
 		name string
 		run  func(*testing.B)
@@ -136,11 +141,15 @@ func BenchmarkExplorer(b *testing.B) {
 		{"jump", func(b *testing.B) { evaluate(b, jump) }},
 	} {
 		b.Run(action.name, func(b *testing.B) {
-			before := processTime(b)
+			process, main := processorTime(b)
 			for b.Loop() {
 				action.run(b)
 			}
-			b.ReportMetric((processTime(b)-before)*1000/float64(b.N), "cpu-ms/op")
+			processAfter, mainAfter := processorTime(b)
+			b.ReportMetric((processAfter-process)*1000/float64(b.N), "cpu-ms/op")
+			if action.name != "open" { // a new page counts its tasks from 0
+				b.ReportMetric((mainAfter-main)*1000/float64(b.N), "main-thread-ms/op")
+			}
 		})
 	}
 }
