@@ -28,7 +28,7 @@ func unreduced(ctx context.Context, search *engine.Search) (engine.Outcome, erro
 		if i := slices.IndexFunc(enabled, func(t *machine.Thread) bool { return t.Next.Kind == machine.Start }); i >= 0 {
 			enabled = enabled[i : i+1]
 		}
-		if w.Executions() > mostUnreduced {
+		if w.Executions() > mostUnreduced || len(w.Steps) > mostUnreduced {
 			return errTooLarge
 		}
 		mark := w.Mark()

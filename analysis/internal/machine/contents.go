@@ -154,7 +154,7 @@ func (m *Machine) readMarked(o *Object, offset, size uint32) Value {
 
 // write stores 1 to 8 bytes in a live object. A term must be exactly that wide.
 func (m *Machine) write(o *Object, offset, size uint32, v Value) {
-	if !m.tracking.on {
+	if !m.printing {
 		m.writeBytes(o, offset, size, v)
 		return
 	}
@@ -196,7 +196,7 @@ func blend(bytes []byte, word, written uint64) {
 // copyBytes is memmove. An uninitialized byte stays so, and keeps its value in the copy.
 func (m *Machine) copyBytes(to *Object, at uint32, from *Object, offset, size uint32) {
 	source, target := from.contents, to.contents
-	if m.tracking.on {
+	if m.printing {
 		m.printBytes(to, at, size, false)
 		defer m.printBytes(to, at, size, true)
 	}
@@ -240,7 +240,7 @@ func (m *Machine) fillBytes(o *Object, offset, size uint32, with Value) {
 		}
 		return
 	}
-	if m.tracking.on {
+	if m.printing {
 		m.printBytes(o, offset, size, false)
 		defer m.printBytes(o, offset, size, true)
 	}

@@ -43,7 +43,7 @@ func (p *Prints) State() Fingerprint { return p.Shape.Plus(p.Variables).Plus(p.I
 
 // tracking is what a machine needs in order to keep its Prints.
 type tracking struct {
-	on     bool
+	printing bool
 	shapes []*frameShapes // by FuncID
 	tests  []test         // each condition that a thread has decided, once
 	tested map[test]bool
@@ -59,7 +59,7 @@ type test struct {
 
 // KeepPrints has the machine keep its Prints, or stop. It can start only at the start of the program.
 func (m *Machine) KeepPrints(on bool) {
-	if m.tracking.on = on; on && m.tested == nil {
+	if m.printing = on; on && m.tested == nil {
 		m.tested = map[test]bool{}
 		for id, plain := range m.Program.PlainIntegers() {
 			if plain && !m.Program.Fragment { // whose start state is not in its memory

@@ -43,7 +43,7 @@ func (m *Machine) callFunction(t *Thread, f *Frame, in *ir.Instr) bool {
 	}
 	binding := &m.bindings[id]
 	if binding.Model != nil {
-		return m.runModel(t, f, site, id)
+		return m.runModel(t, site, id)
 	}
 	if binding.Atomic && !m.beginSection(t) {
 		return false

@@ -91,7 +91,7 @@ func (m *Machine) initializeGlobal(o *Object, global *ir.Global) {
 		copy(o.contents.bytes[:o.Size], value[:])
 		return
 	}
-	if copy(o.contents.bytes[:o.Size], global.Data); m.tracking.on {
+	if copy(o.contents.bytes[:o.Size], global.Data); m.printing {
 		m.printBytes(o, 0, o.Size, true)
 	}
 	for _, pointer := range global.Pointers {

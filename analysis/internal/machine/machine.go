@@ -164,7 +164,7 @@ func (m *Machine) Reset() { m.Restore(m.origin) }
 
 // Step runs a thread's next event, which must be Ready, and its private work up to the one after.
 func (m *Machine) Step(t *Thread) {
-	if m.tracking.on {
+	if m.printing {
 		m.printedStep(t)
 	} else {
 		m.step(t)

@@ -24,7 +24,7 @@ type Call struct {
 }
 
 // runModel reports whether the thread goes on.
-func (m *Machine) runModel(t *Thread, f *Frame, site *ir.CallSite, id ir.FuncID) bool {
+func (m *Machine) runModel(t *Thread, site *ir.CallSite, id ir.FuncID) bool {
 	c := &m.call
 	*c = Call{m: m, thread: t, site: site, function: id}
 	binding := &m.bindings[id]
@@ -36,7 +36,7 @@ func (m *Machine) runModel(t *Thread, f *Frame, site *ir.CallSite, id ir.FuncID)
 		return !c.paused
 	}
 	m.granted = false
-	f = t.top()
+	f := t.top()
 	for i, result := range site.Results[:min(len(site.Results), len(c.results))] {
 		if result.Register != ir.None {
 			t.Registers(f)[result.Register] = m.Resize(c.results[i], result.Width)

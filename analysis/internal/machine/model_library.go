@@ -51,7 +51,7 @@ func (c *Call) Initialize(pointer Value, bytes []Value) {
 
 // InitializeBytes is Initialize for concrete data that the program is given, rather than makes.
 func (c *Call) InitializeBytes(o *Object, bytes []byte) {
-	if copy(o.contents.bytes[:o.Size], bytes); c.m.tracking.on {
+	if copy(o.contents.bytes[:o.Size], bytes); c.m.printing {
 		c.m.printBytes(o, 0, o.Size, true)
 	}
 }

@@ -101,7 +101,7 @@ func (m *Machine) allocate(owner *Thread, size uint64, align int, origin Origin)
 	}
 	o.spare = nil
 	m.objectBytes += o.contents.footprint()
-	if m.tracking.on {
+	if m.printing {
 		m.printObject(o, true)
 	}
 	return o
@@ -115,7 +115,7 @@ func (m *Machine) free(o *Object) {
 	}
 	m.saveObject(o)
 	m.objectBytes -= o.contents.footprint()
-	if m.tracking.on {
+	if m.printing {
 		m.printObject(o, false)
 	}
 	if o.Storage == Stack && !o.Shared {

@@ -73,7 +73,7 @@ func (m *Machine) commit(holds term.ID, kind DecisionKind, met bool) {
 	case m.lifting.active:
 		m.lifting.result.Guard = append(m.lifting.result.Guard, holds)
 		return
-	case m.tracking.on:
+	case m.printing:
 		m.noteTest(holds)
 	}
 	if m.decided[holds] {

@@ -18,18 +18,18 @@ const fewThreads = 128
 
 func (h *hunter) scheduler() scheduler {
 	const deepest = 5
-	switch kind := h.runs % 8; {
-	case kind == 0:
+	switch h.runs % 8 {
+	case 0:
 		return h.newWalk(1)
-	case kind == 4:
+	case 4:
 		return h.newWalk(1 << h.random.IntN(5))
-	case kind == 1 || kind == 5:
+	case 1, 5:
 		p := &priorities{hunter: h}
 		for range h.random.IntN(deepest) {
 			p.changes = append(p.changes, h.random.IntN(h.length))
 		}
 		return p
-	case kind == 3:
+	case 3:
 		return &lockstep{hunter: h, burst: h.random.IntN(4), late: h.random.Uint64() & h.random.Uint64()}
 	}
 	return &sampler{hunter: h}

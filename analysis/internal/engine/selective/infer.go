@@ -128,15 +128,15 @@ func (s *sifter) advanceSegment(clocks *clock.Store, segments []clock.Clock, ste
 	learn := func(other *machine.Thread, known clock.Clock, before int) {
 		segments[t.Number] = clocks.Join(segments[t.Number], clocks.Set(known, other.Number, uint32(before)))
 	}
-	switch {
-	case event.Kind == machine.Spawn:
+	switch event.Kind {
+	case machine.Spawn:
 		for _, child := range s.Threads[t.Number+1:] {
 			if child.SpawnedAt == step {
 				segments[child.Number] = clocks.Set(segments[t.Number], t.Number, uint32(step)+1)
 			}
 		}
 		learn(t, 0, step) // what follows is a new segment
-	case event.Kind == machine.Join:
+	case machine.Join:
 		joined := s.Object(event.Object).Owner
 		learn(joined, segments[joined.Number], step)
 	}

@@ -48,9 +48,9 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	defer s.Close()
 	s.InputBudget = engine.HuntingBudget
 	s.Improvise = func(machine.Input) uint64 { return s.random.Uint64N(3) }
-	s.Selective.Steps, s.Switches = cmp.Or(s.Selective.Steps, defaultSteps), cmp.Or(s.Switches, defaultSwitches)
+	s.Steps, s.Switches = cmp.Or(s.Steps, defaultSteps), cmp.Or(s.Switches, defaultSwitches)
 	s.Paths = cmp.Or(s.Paths, defaultPaths)
-	steps := s.Selective.Steps
+	steps := s.Steps
 	if s.Partition == "" {
 		steps++
 	}
@@ -64,7 +64,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		}
 		if step < steps {
 			partitions = s.objects.split(s.modeFor(step+1, steps))
-			search.SetPoints(s.objects.describe(s.objects.split(s.modeFor(s.Selective.Steps, steps))))
+			search.SetPoints(s.objects.describe(s.objects.split(s.modeFor(s.Steps, steps))))
 		}
 	}
 	return engine.Outcome{Shortfall: "the inferred interleaving points gave no bug, which proves nothing: try the auto engine"}, nil

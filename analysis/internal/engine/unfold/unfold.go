@@ -204,7 +204,7 @@ func (e *explorer) nextHistory(t *machine.Thread) (h history, goesOn bool) {
 			h.reads = state.reads
 		}
 	}
-	return h, h.previous == nil || !(h.previous.futile || h.previous.cutoff)
+	return h, h.previous == nil || (!h.previous.futile && !h.previous.cutoff)
 }
 
 // run runs a node's action, in the variant that the Model gives, and adds its event.
