@@ -26,6 +26,9 @@ func (s *Server) URL() string { return "nats://" + s.Addr }
 // AnyPort is the address that takes a free port.
 const AnyPort = "127.0.0.1:-1"
 
+// untilInputEnds runs a command, and kills it when its input closes: so even a test that panics leaves no server.
+const untilInputEnds = `exec 3<&0; (read _ <&3; kill -9 $$) 2>/dev/null & exec "$0" "$@"`
+
 // Start starts a server with JetStream and an empty store. settings are lines for its configuration file.
 func Start(t *testing.T, addr string, settings ...string) *Server {
 	t.Helper()
@@ -36,17 +39,22 @@ func Start(t *testing.T, addr string, settings ...string) *Server {
 		t.Fatal(err)
 	}
 	onPath, _ := exec.LookPath("nats-server")
-	server := exec.Command(cmp.Or(onPath, "/usr/sbin/nats-server"), "--config", config) // Debian's is not on a user's PATH
+	program := cmp.Or(onPath, "/usr/sbin/nats-server") // Debian's is not on a user's PATH
+	server := exec.Command("sh", "-c", untilInputEnds, program, "--config", config)
+	lifeline, err := server.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
 	log, err := server.StderrPipe()
 	if err == nil {
 		err = server.Start()
 	}
 	if err != nil {
-		t.Fatalf("cannot start nats-server, which 'make setup' installs: %v", err)
+		t.Fatal(err)
 	}
 	var draining sync.WaitGroup
 	s := &Server{Stop: sync.OnceFunc(func() {
-		_ = server.Process.Kill()
+		_ = lifeline.Close()
 		draining.Wait()
 		_ = server.Wait()
 	})}
@@ -60,6 +68,6 @@ func Start(t *testing.T, addr string, settings ...string) *Server {
 		}
 		said = append(said, lines.Text())
 	}
-	t.Fatalf("nats-server did not start:\n%s", strings.Join(said, "\n"))
+	t.Fatalf("nats-server, which 'make setup' installs, did not start:\n%s", strings.Join(said, "\n"))
 	return nil
 }
