@@ -159,7 +159,7 @@ int mystery(void);
 int main(void) { assert(mystery() != atoi(getenv("SECRET"))); }`
 	s, b := startServer(t), newTab(t)
 	options := analysis.Options{Surroundings: analysis.Surroundings{Env: []string{"SECRET=41"}}}
-	b.open(s.submitWith(options, analysis.Source{Name: "a.c", Content: []byte(program)}))
+	b.open(s.submit(options, analysis.Source{Name: "a.c", Content: []byte(program)}))
 	b.waitForText("#verdict", "No bug was found, but there may still be one.")
 	b.waitForText("#verdict", "mystery")
 	b.screenshot("unknown")

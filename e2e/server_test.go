@@ -62,12 +62,7 @@ func (s *server) start() {
 }
 
 // submit starts a run through the API, and returns the URL of its page.
-func (s *server) submit(sources ...analysis.Source) string {
-	s.t.Helper()
-	return s.submitWith(analysis.Options{}, sources...)
-}
-
-func (s *server) submitWith(options analysis.Options, sources ...analysis.Source) string {
+func (s *server) submit(options analysis.Options, sources ...analysis.Source) string {
 	s.t.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
@@ -102,7 +97,7 @@ func (s *server) finish(sources ...analysis.Source) string {
 
 func (s *server) finishWith(options analysis.Options, sources ...analysis.Source) string {
 	s.t.Helper()
-	page := s.submitWith(options, sources...)
+	page := s.submit(options, sources...)
 	ended := poll(func() bool {
 		request := must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, strings.Replace(page, "/r/", "/api/v1/runs/", 1), nil))
 		response, err := http.DefaultClient.Do(request)
