@@ -46,8 +46,9 @@ static struct job *copy(struct job *job) { struct job *made = malloc(sizeof *mad
 type contextWriter struct {
 	*rand.Rand
 	strings.Builder
-	guarded bool // every shared access holds locks[0]
-	inStep  bool // there are two workers, and a barrier for them
+	guarded bool   // every shared access holds locks[0]
+	focus   string // a variable that is used often, so that writes and probes meet
+	inStep  bool   // there are two workers, and a barrier for them
 }
 
 func (w *contextWriter) pick(options ...string) string { return options[w.IntN(len(options))] }
@@ -55,6 +56,9 @@ func (w *contextWriter) pick(options ...string) string { return options[w.IntN(l
 func (w *contextWriter) line(format string, args ...any) { fmt.Fprintf(w, format+"\n", args...) }
 
 func (w *contextWriter) variable(others ...string) string {
+	if w.focus != "" && w.IntN(2) == 0 {
+		return w.focus
+	}
 	return w.pick(append(others, "x", "x", "y", "*p", "cells[1]", "cells[r & 1]", "block[0]", "jobs[1].value")...)
 }
 
@@ -135,6 +139,7 @@ func (w *contextWriter) setUp() {
 // generateWithContext returns a program, and the lines of its two positions.
 func generateWithContext(seed uint64) (text string, from []string, guarded bool) {
 	w := &contextWriter{Rand: rand.New(rand.NewPCG(seed, 7)), guarded: seed%2 == 0}
+	w.focus = w.variable()
 	w.WriteString(contextPrelude)
 	w.line("static void *meddle(void *unused) { int r = 1;")
 	w.shared(w.assignment(), false)
@@ -170,7 +175,7 @@ func generateWithContext(seed uint64) (text string, from []string, guarded bool)
 		w.line("pthread_create(&t[1], 0, second, %s);", argument("1"))
 	}
 	for range w.IntN(2) {
-		w.shared(w.assignment(), false)
+		w.shared(w.variable()+" = 2", false)
 	}
 	w.line("for (int i = 0; i < %s; i++) pthread_join(t[i], 0);", count)
 	w.shared("x = y = 7", false)

@@ -97,7 +97,7 @@ func (s *starter) newBlock(c *class, t *seat, size *value) *block {
 		s.unsized = append(s.unsized, unsized{b, t, size})
 	}
 	if !fixed && element > 0 {
-		s.m.Notices.Assume(fmt.Sprintf("at the start, an array of unknown length has at most %d elements", s.Bound))
+		s.m.Notices.Assume(fmt.Sprintf("at the start, an array of unknown length has from 0 to %d elements", s.Bound))
 	}
 	return b
 }
@@ -135,30 +135,34 @@ func (s *starter) settleSizes() {
 	for _, open := range s.unsized {
 		room := machine.Number(uint64(open.Size))
 		fits = m.Binary(ir.And, 1, fits, m.Binary(ir.Ule, s.pointerWidth(), s.evaluate(open.seat, open.size), room))
-		for _, factor := range factorsOf(open.size) { // a size that wraps round is no short array
-			wide := m.Extend(s.evaluate(open.seat, factor), factor.width, 64)
-			fits = m.Binary(ir.And, 1, fits, m.Binary(ir.Ule, 64, m.Binary(ir.Add, 64, wide, room), machine.Number(2*room.Bits)))
+		for _, count := range factorsOf(open.size) { // a count that is negative, or wraps round, makes no short array
+			fits = m.Binary(ir.And, 1, fits, m.Binary(ir.Ule, count.width, s.evaluate(open.seat, count), room))
 		}
 	}
 	s.c.Assume(fits)
 	for _, open := range s.unsized {
-		for _, factor := range factorsOf(open.size) { // the size settles them anyway, and numbers spare the solver
-			s.known[open.seat.instance(factor.unknown)] = machine.Number(m.Pin(s.evaluate(open.seat, factor)))
+		for _, count := range factorsOf(open.size) { // the size settles them anyway, and numbers spare the solver
+			if count.op != ir.Undef {
+				count = count.a
+			}
+			s.known[open.seat.instance(count.unknown)] = machine.Number(m.Pin(s.evaluate(open.seat, count)))
 		}
 		m.Shorten(open.Object, uint32(m.Pin(s.evaluate(open.seat, open.size))))
 	}
 }
 
-// factorsOf returns the unknowns that a size is a multiple of, give or take a constant.
+// factorsOf returns the counts that a size is a product of, but for a header. Each is an unknown, or
+// one plus a constant.
 func factorsOf(size *value) []*value {
-	switch {
-	case size.op == ir.Undef && size.width >= 32:
+	isCount := func(v *value) bool { return v.op == ir.Undef && v.width >= 32 }
+	switch plusConstant := size.op == ir.Add && size.b.op == ir.Move; {
+	case isCount(size) || plusConstant && isCount(size.a):
 		return []*value{size}
 	case size.op == ir.Mul:
 		return append(factorsOf(size.a), factorsOf(size.b)...)
-	case size.op == ir.SExt || size.op == ir.Resize && size.width > size.a.bits() || size.op == ir.Add && size.b.op == ir.Move:
+	case size.op == ir.SExt || size.op == ir.Resize && size.width > size.a.bits() || plusConstant && size.a.op == ir.Mul:
 		return factorsOf(size.a)
-	case size.op == ir.Add && size.a.op == ir.Move:
+	case size.op == ir.Add && size.a.op == ir.Move && size.b.op == ir.Mul:
 		return factorsOf(size.b)
 	}
 	return nil

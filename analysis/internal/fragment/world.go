@@ -73,7 +73,8 @@ func (b *block) Scalar(m *machine.Machine, _ *machine.Object, offset uint32, com
 		var targets []flow.Region
 		if kind == ir.PointerType {
 			targets = stored(p.start)
-		} else if kind == ir.FloatType { // one choice serves a whole array of them
+		}
+		if kind == ir.FloatType { // one choice serves a whole array of them
 			in.Offset, in.Name = floatsOffset, "each float in "+b.label
 		}
 		if b.class.Kind == flow.GlobalObject {
