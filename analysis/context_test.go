@@ -40,12 +40,12 @@ func startingAt(from ...string) func(*analysis.Options) {
 func TestAContextFindsWhatMainCannotGetTo(t *testing.T) {
 	t.Parallel()
 	_, check := contextFixture(t, "deep-loop.c")
-	whole := succeeded(check(func(o *analysis.Options) { o.From, o.Timeout = nil, 300*time.Millisecond }))
+	whole := succeeded(check(func(o *analysis.Options) { o.From, o.Engine, o.Timeout = nil, "auto", 300*time.Millisecond }))
 	if whole.Verdict != analysis.Unknown {
 		t.Errorf("from main, the verdict is %s", whole.Verdict)
 	}
 	var stored analysis.Report
-	if err := json.Unmarshal(succeeded(json.Marshal(succeeded(check(func(o *analysis.Options) { o.All = false })))), &stored); err != nil {
+	if err := json.Unmarshal(succeeded(json.Marshal(succeeded(check(func(o *analysis.Options) { o.All, o.Engine = false, "auto" })))), &stored); err != nil {
 		t.Fatal(err)
 	}
 	replayed := succeeded(analysis.Replay(t.Context(), &stored, 0, analysis.Options{}))

@@ -1,4 +1,4 @@
-// options: {"from": ["deep-loop.c:18", "deep-loop.c:18"], "engine": "auto", "without": ["reaching"]}
+// options: {"from": ["deep-loop.c:18", "deep-loop.c:18"], "engine": "prune", "without": ["reaching"]}
 // A parallel loop behind more set-up than any search gets through.
 #include <heddle.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-// options: {"library": ["put", "take", "audit"], "engine": "prune"}
+// options: {"from": ["take", "audit"], "engine": "prune"}
 // A static counter stays in the range that the library's own stores allow, and can be at either end.
 #include <assert.h>
 #include <pthread.h>
