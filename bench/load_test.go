@@ -152,7 +152,8 @@ func (l *load) report(b *testing.B, took, processor time.Duration) {
 	b.ReportMetric(took.Seconds(), "s/all-runs")
 	b.ReportMetric(processor.Seconds()/took.Seconds(), "cores")
 	if percentile(95) > pageTarget {
-		b.Errorf("the 95th percentile of %d pages is %v, and the median %v", len(l.times), percentile(95), percentile(50))
+		b.Errorf("the 95th percentile of %d pages is %v, and the median %v; the server had %.2f cores for %v",
+			len(l.times), percentile(95), percentile(50), processor.Seconds()/took.Seconds(), took.Round(time.Second))
 	}
 }
 
