@@ -86,6 +86,7 @@ func FuzzWitness(f *testing.F) {
 			return
 		}
 		printer.Finding(&finding, trace)
+		finding.Start = analysis.StartMain // GraphML refuses any other
 		if err := export.GraphML(io.Discard, "test", report, &finding, trace); err != nil {
 			t.Fatal(err)
 		}
