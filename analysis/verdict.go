@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -55,7 +56,7 @@ func (r *results) whyStopped(outcome engine.Outcome, cause error, gaps []machine
 	for _, kind := range []machine.GapKind{machine.Unsupported, machine.OutOfMemory, machine.Bound} {
 		i := slices.IndexFunc(gaps, func(gap machine.Gap) bool { return gap.Kind == kind })
 		if i >= 0 && (cause == nil || errors.Is(cause, errTimeout)) {
-			return gapStops[kind], r.at(gaps[i].Site) + gaps[i].Message + ". " + gapAdvice[kind]
+			return gapStops[kind], r.at(gaps[i].Site) + gaps[i].Message + ". " + cmp.Or(gaps[i].Advice, gapAdvice[kind])
 		}
 	}
 	if cause == nil {

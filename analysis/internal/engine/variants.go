@@ -39,6 +39,8 @@ type run struct {
 // mostPinned bounds how many values of a symbolic address, size or float are tried one by one.
 const mostPinned = 512
 
+const narrowInputs = "Narrow the inputs that it depends on, with heddle_range or heddle_assume"
+
 // Observe notes the decisions of the step that the worker has just run.
 func (v *Variants) Observe(w *Worker) {
 	made := w.Path[w.Steps[len(w.Steps)-1].FirstDecision:]
@@ -77,11 +79,14 @@ func (v *Variants) Next(w *Worker) (bool, error) {
 		case err != nil:
 			return false, err
 		case answer.Status == solver.Unknown && w.ctx.Err() == nil:
-			w.Notices.AddGap(machine.Gap{Kind: machine.Bound, Site: d.Site, Message: "the solver could not decide a condition here"})
+			w.Notices.AddGap(machine.Gap{
+				Kind: machine.Bound, Site: d.Site, Message: "the solver could not decide a condition here", Advice: narrowInputs,
+			})
 		case answer.Status == solver.Sat && next.excluded > mostPinned:
 			w.Notices.AddGap(machine.Gap{
 				Kind: machine.Bound, Site: d.Site,
 				Message: fmt.Sprintf("an input decides an address, a size or a float here, and has more than %d values", mostPinned),
+				Advice:  narrowInputs,
 			})
 		case answer.Status == solver.Sat:
 			w.Adopt(answer)

@@ -226,6 +226,7 @@ func (w *Worker) ReportFailures() {
 			w.Notices.AddGap(machine.Gap{
 				Kind: machine.Bound, Site: failure.Site,
 				Message: fmt.Sprintf("a suspected %s bug did not replay", failure.Check),
+				Advice:  "The program may depend on where its objects are in memory",
 			})
 			continue
 		}
@@ -289,5 +290,6 @@ func (w *Worker) NoteCrowded() {
 	w.Notices.AddGap(machine.Gap{
 		Kind: machine.Bound, Site: w.Steps[w.Threads[len(w.Threads)-1].SpawnedAt].Site,
 		Message: fmt.Sprintf("more than %d threads start here, too many to try in every order", MostThreads),
+		Advice:  "Start a few threads, and the search can end",
 	})
 }

@@ -91,7 +91,7 @@ type runtime struct {
 	threadEntry ir.FuncID
 	exitEntry   ir.FuncID
 	// These say what the program can do, so that one which cannot is spared the events.
-	cancels, deletesKeys, keepsTime bool
+	cancels, deletesKeys, keepsTime, scans bool
 	// verifier is set for a program that follows SV-COMP's conventions.
 	verifier bool
 	hooks    map[string]ir.FuncID // those of hookNames that are linked
@@ -116,6 +116,11 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 	r.defineUnknownVariables()
 	declares := func(name string) bool { _, found := program.Lookup(name); return found }
 	r.cancels, r.deletesKeys = declares("pthread_cancel"), declares("pthread_key_delete") || declares("tss_delete")
+	r.scans = slices.ContainsFunc(program.Functions, func(f ir.Function) bool {
+		return !f.Library && slices.ContainsFunc(f.Calls, func(call ir.CallSite) bool {
+			return call.Callee != ir.Indirect && slices.Contains([]string{"scanf", "__isoc99_scanf"}, canonical(program.Functions[call.Callee].Name))
+		})
+	})
 	r.keepsTime, r.SpuriousWakeups = keepsTime(program), r.SpuriousWakeups || r.verifier
 	r.hooks = map[string]ir.FuncID{}
 	for id := range program.Functions {

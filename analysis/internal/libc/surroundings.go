@@ -35,9 +35,7 @@ type File struct {
 
 var surroundingsModels = []model{
 	{"__heddle_environment", func(r *runtime, c *machine.Call) { c.Return(r.stringArray(c, "environ", r.Environment, nil)) }, scheduled},
-	{"__heddle_stdin", func(r *runtime, c *machine.Call) {
-		r.returnData(c, 0, givenBytes(c, "stdin", r.Stdin, r.SymbolicStdin, 0))
-	}, scheduled},
+	{"__heddle_stdin", (*runtime).openStandardInput, scheduled},
 	{"__heddle_file_path", func(r *runtime, c *machine.Call) {
 		if index := int(c.Int(0)); index < len(r.Files) {
 			c.Return(givenBytes(c, "path", []byte(r.Files[index].Path), 0, 1).Pointer())
@@ -59,6 +57,18 @@ var surroundingsModels = []model{
 			return m.Binary(ir.And, 32, v, machine.Number(math.MaxInt32))
 		}))
 	}, scheduled},
+}
+
+// openStandardInput does not leave scanf with nothing to read, since all that depends on its
+// succeeding would go unsearched.
+func (r *runtime) openStandardInput(c *machine.Call) {
+	const typed = 2
+	inputs := r.SymbolicStdin
+	if r.scans && r.Stdin == nil && inputs == 0 && c.Choose("whether standard input is empty", 2) == 0 {
+		inputs = typed
+		c.Machine().Notices.Assume(fmt.Sprintf("standard input is any %d bytes, unless it is empty", typed))
+	}
+	r.returnData(c, 0, givenBytes(c, "stdin", r.Stdin, inputs, 0))
 }
 
 // givenBytes makes a block of some data, then some inputs, then some zeros.

@@ -37,7 +37,7 @@ func (m *Machine) Conclude() {
 	case excused || len(m.Threads) == 0:
 	case dithering != nil && !ending:
 		if m.Checks&Livelock != 0 {
-			m.Notices.AddGap(Gap{Bound, dithering.Site(), "inputs may keep this loop going for ever, so livelock was not ruled out"})
+			m.Notices.AddGap(Gap{Kind: Bound, Site: dithering.Site(), Message: "inputs may keep this loop going for ever, so livelock was not ruled out"})
 		}
 	case waiting && !ending:
 		if m.Checks&(Deadlock|Livelock) != 0 {

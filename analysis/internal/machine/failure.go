@@ -134,7 +134,7 @@ func (m *Machine) stop(status Status) {
 		site := t.Site()
 		wrote := slices.ContainsFunc(m.Accesses[m.section.accesses:], func(a Access) bool { return a.Kind&Writes != 0 })
 		if wrote && m.Checks&Race != 0 && !m.alone() {
-			m.Notices.AddGap(Gap{Unsupported, site, "an atomic section never ends, so races with its writes were not all searched"})
+			m.Notices.AddGap(Gap{Kind: Unsupported, Site: site, Message: "an atomic section never ends, so races with its writes were not all searched"})
 		}
 		m.rollBack(true)
 	}

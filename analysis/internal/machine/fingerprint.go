@@ -44,10 +44,10 @@ func (p *Prints) State() Fingerprint { return p.Shape.Plus(p.Variables).Plus(p.I
 // tracking is what a machine needs in order to keep its Prints.
 type tracking struct {
 	printing bool
-	shapes []*frameShapes // by FuncID
-	tests  []test         // each condition that a thread has decided, once
-	tested map[test]bool
-	stored []term.ID // in the current step
+	shapes   []*frameShapes // by FuncID
+	tests    []test         // each condition that a thread has decided, once
+	tested   map[test]bool
+	stored   []term.ID // in the current step
 	// Outcome tells apart the variants of the latest step, whatever other threads have decided.
 	Outcome Fingerprint
 }

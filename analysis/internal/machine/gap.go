@@ -23,6 +23,7 @@ type Gap struct {
 	Kind    GapKind
 	Site    ir.SiteID
 	Message string
+	Advice  string // if it is not what the kind suggests
 }
 
 // abandon stops the current thread at a Gap. It does not return.
@@ -105,7 +106,7 @@ func (m *Machine) checkBudgets() {
 		m.Notices.AddGap(Gap{Kind: Interrupted})
 		m.giveUp()
 	case m.ctx.Err() != nil:
-		m.Notices.AddGap(Gap{Interrupted, m.current.Site(), "the program was still running here"})
+		m.Notices.AddGap(Gap{Kind: Interrupted, Site: m.current.Site(), Message: "the program was still running here"})
 		m.giveUp()
 	case m.Instructions-m.stepStart > maxStepInstructions:
 		m.abandon(Bound, "a thread ran %d instructions on its own, and may be in an endless loop here", maxStepInstructions)
@@ -114,7 +115,7 @@ func (m *Machine) checkBudgets() {
 	case len(m.Path)-int(m.Steps[len(m.Steps)-1].FirstDecision) > maxStepDecisions:
 		m.abandon(Bound, "an input keeps a loop here going for more than %d decisions", maxStepDecisions)
 	case m.Bytes() > m.MemoryLimit:
-		m.Notices.AddGap(Gap{OutOfMemory, m.current.Site(), "one execution outgrew the memory budget here"})
+		m.Notices.AddGap(Gap{Kind: OutOfMemory, Site: m.current.Site(), Message: "one execution outgrew the memory budget here"})
 		m.giveUp()
 	}
 }

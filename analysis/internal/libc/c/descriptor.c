@@ -146,7 +146,7 @@ static ssize_t read_at(struct node *node, void *buffer, size_t size, offset at) 
     else return 0;
     return size;
   }
-  if (node == &standard_input && node->size == 0) __heddle_assuming("standard input is empty", NULL);
+  if (node == &standard_input && node->size == 0) __heddle_assuming("no standard input was given", NULL);
   if (at >= node->size) return 0;
   size = least(size, node->size - at);
   memcpy(buffer, node->data + at, size);
