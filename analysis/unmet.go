@@ -1,7 +1,9 @@
 package analysis
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 
 	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
@@ -15,7 +17,8 @@ const (
 )
 
 // unmetPairs returns the pairs that the static analysis allows and no execution has met. They are
-// infeasible if the search was complete, and undecided otherwise.
+// infeasible if the search was complete, and undecided otherwise. With them come the met pairs on the
+// same variables that are not listed yet, since no execution had two threads touch those.
 func (r *results) unmetPairs(complete bool) (pairs []Pair) {
 	program, status := r.search.Machine.Program, Undecided
 	if complete {
@@ -49,7 +52,7 @@ func (r *results) unmetPairs(complete bool) (pairs []Pair) {
 	access := func(site ir.SiteID) Access {
 		return Access{Location: r.location(site), Expression: program.Sites[site].Expression}
 	}
-	listed, considered := map[identity]bool{}, 0
+	listed, variables, considered := map[identity]bool{}, map[string]bool{}, 0
 	for potential := range r.search.Facts().PotentialPairs() {
 		if considered++; considered > mostConsidered || len(pairs) == mostUnmet {
 			break
@@ -63,6 +66,12 @@ func (r *results) unmetPairs(complete bool) (pairs []Pair) {
 		if !listed[id] && key.Write.Line != 0 && key.Read.Line != 0 && !mayBeMet(id.variable, id.lines) {
 			listed[id] = true
 			pairs = append(pairs, Pair{Variable: id.variable, Write: access(write), Read: access(read), Status: status, Initial: potential.Initial != 0})
+			variables[id.variable] = true
+		}
+	}
+	for _, variable := range slices.Sorted(maps.Keys(variables)) {
+		for _, pair := range r.search.UnlistedPairs(variable) {
+			pairs = append(pairs, r.pair(pair))
 		}
 	}
 	return pairs

@@ -12,11 +12,11 @@ func TestEveryPotentialPairIsSettledOrUndecided(t *testing.T) {
 	t.Parallel()
 	source := analysis.Source{Name: "hidden.c", Content: []byte(`#include <pthread.h>
 pthread_mutex_t m;
-int x;
+int x, y;
 void *write_twice(void *arg) {
   pthread_mutex_lock(&m);
   x = 1;
-  x = 2;
+  x = 2; if (arg) y = 1;
   pthread_mutex_unlock(&m);
   return 0;
 }
@@ -26,7 +26,7 @@ int main(void) {
   pthread_mutex_lock(&m);
   int seen = x;
   pthread_mutex_unlock(&m);
-  return seen;
+  return seen + y;
 }
 `)}
 	for engine, unmet := range map[string]analysis.PairStatus{"auto": analysis.Infeasible, "unfold": analysis.Infeasible, "defuse": analysis.Undecided} {
@@ -41,7 +41,7 @@ int main(void) {
 			}
 			got = append(got, fmt.Sprintf("%s %d>%d %s", p.Variable, p.Write.Line, p.Read.Line, p.Status))
 		}
-		if want := []string{"x 3>15 met", "x 6>15 " + string(unmet), "x 7>15 met"}; !slices.Equal(got, want) || report.PairsComplete != (unmet == analysis.Infeasible) {
+		if want := []string{"x 3>15 met", "x 6>15 " + string(unmet), "x 7>15 met", "y 3>17 met", "y 7>17 " + string(unmet)}; !slices.Equal(got, want) || report.PairsComplete != (unmet == analysis.Infeasible) {
 			t.Errorf("%s: got %q, complete %t; want %q", engine, got, report.PairsComplete, want)
 		}
 	}

@@ -116,6 +116,17 @@ func (s *Search) Covered() map[[2]flow.Branch]int {
 	return covered
 }
 
+// UnlistedPairs returns the pairs on a variable that only one thread has touched.
+func (s *Search) UnlistedPairs(variable string) []Pair {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var pairs []Pair
+	for _, pair := range s.table.unlisted[variable] {
+		pairs = append(pairs, *pair)
+	}
+	return pairs
+}
+
 // MetPairs returns the keys of all the pairs that have been met, even on variables of one thread.
 func (s *Search) MetPairs() []PairKey {
 	s.mutex.Lock()

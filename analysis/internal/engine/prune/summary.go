@@ -112,7 +112,7 @@ func (r *remembered) servesFor(n *node) bool {
 
 // implies reports whether a predicate holds now, for all inputs that are still possible or yet to come.
 func (e *explorer) implies(p predicate) (bool, error) {
-	const patience = 50 * time.Millisecond
+	const patience = 3 * time.Second
 	c := e.conjunction()
 	if c.substitute(p, e.Current); c.failed || len(c.bounds) == 0 {
 		return !c.failed, nil
