@@ -83,6 +83,12 @@ func (m *Machine) runFrame(t *Thread, f *Frame) bool {
 				registers[in.Dst] = m.advance(a, m.Binary(ir.Mul, width, m.Extend(b, in.From, width), Number(uint64(in.Imm)&addresses)))
 			}
 		case ir.Load:
+			if bits, done := m.loadQuietly(t, from.get(in.A), in.Width); done {
+				if registers[in.Dst] = (Value{Bits: bits}); in.Imm == ir.IsPointer {
+					registers[in.Dst].Object = m.space.find(bits)
+				}
+				break
+			}
 			size := bytesFor(in.Width)
 			o, offset, now := m.reach(from.get(in.A), size, Read, Reads)
 			if !now {
@@ -96,6 +102,9 @@ func (m *Machine) runFrame(t *Thread, f *Frame) bool {
 			}
 			registers[in.Dst] = v
 		case ir.Store:
+			if m.storeQuietly(t, from.get(in.A), in.Width, from.get(in.B)) {
+				break
+			}
 			size := bytesFor(in.Width)
 			o, offset, now := m.reach(from.get(in.A), size, Write, Writes)
 			if !now {

@@ -25,6 +25,7 @@ type progress struct {
 	privateHash  uint64 // changes with its private memory, and changes back with it
 	lapEffects   uint32 // effects, at its latest loop head
 	lapSerial    uint32 // allocations, at its latest loop head
+	lapsAlone    uint32
 	laps         [4]lap
 	idleIn       *ir.Function // with idleAt, the loop in which it is parked
 	idleAt       int32
@@ -88,8 +89,11 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 	t.lapSerial, t.parking.locks = t.allocations, 0
 	changed := t.effects != t.lapEffects
 	t.lapEffects = t.effects
-	if changed && m.alone() {
-		return // with no rival, noticing a spin one lap late costs nothing
+	if m.alone() { // with no rival, noticing a spin some laps late costs nothing
+		const eager, period = 1024, 256
+		if t.lapsAlone++; changed || (t.lapsAlone > eager && t.lapsAlone%period >= 8 && t.inputs+t.choices == 0) {
+			return
+		}
 	}
 	hash := mix(mix(t.privateHash, uint64(t.effects)<<32|uint64(f.Serial)), uint64(loop)<<32|uint64(t.sectionDepth))
 	if t.stackTop != nil {
