@@ -72,11 +72,7 @@ func (w *Worker) prove(prover Prover) (Outcome, error) {
 	defer w.Close()
 	for {
 		w.StartAgain()
-		twins := w.newTwins()
-		outcome, err := prover(w, twins)
-		if outcome.Exhaustive {
-			twins.settle()
-		}
+		outcome, err := prover(w, w.newTwins())
 		if err != nil || !w.MustRestart() {
 			return outcome, err
 		}

@@ -105,7 +105,7 @@ func (s *Search) Uses(reduction string) bool { return !slices.Contains(s.Without
 // as two accesses that are both next, unless an atomic can pass on a value without ordering anything.
 // A start in the middle of a program has state that is made only when it is read, and so has no fingerprint.
 func (s *Search) StatesSuffice() bool {
-	if s.Machine.Program.Fragment {
+	if s.Machine.Program.Fragment || (s.Machine.Checks&machine.Race != 0 && s.Machine.Library.Relaxed) {
 		return false
 	}
 	return s.Machine.Checks&machine.Race == 0 || !s.Machine.Program.HasAtomic(func(in *ir.Instr) bool {

@@ -3,7 +3,6 @@ package engine
 import (
 	"slices"
 
-	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 )
 
@@ -19,21 +18,10 @@ type Twins struct {
 	on        bool
 	relied    bool
 	singlings int
-	// A join is suspect if it was left waiting for one twin when another had ended, since with the
-	// names swapped it would have gone on. It is cleared if it has been seen to lead only to joins.
-	suspect, cleared map[join]bool
-}
-
-type join struct {
-	target *machine.Thread
-	site   ir.SiteID
 }
 
 func (w *Worker) newTwins() *Twins {
-	w.twins = &Twins{
-		w: w, on: w.Search.Uses("symmetry") && w.Search.StatesSuffice(), singlings: w.Singlings,
-		suspect: map[join]bool{}, cleared: map[join]bool{},
-	}
+	w.twins = &Twins{w: w, on: w.Search.Uses("symmetry") && w.Search.StatesSuffice(), singlings: w.Singlings}
 	return w.twins
 }
 
@@ -72,22 +60,10 @@ func (s *Twins) Observe() {
 	if s.broken() || parent.Joins == 0 || !s.on {
 		return
 	}
-	between := false
 	for _, t := range parent.Children() {
-		if elder := s.Elder(t); elder != nil && t.Joined != elder.Joined && (t.Joined || t.SpawnedAt < s.joinedAt(elder)) {
-			if between = true; !s.onlyJoins(step) {
-				s.singleOutFamily(t)
-			}
-		}
-	}
-	if between || step.Kind != machine.Join {
-		return
-	}
-	for i := len(s.w.Steps) - 1; i >= 0; i-- {
-		if earlier := &s.w.Steps[i]; earlier.Thread == parent && earlier.Kind == machine.Join {
-			s.cleared[join{s.w.Object(earlier.Object).Owner, earlier.Site}] = true
-		} else if earlier.Thread == parent && earlier.Kind != machine.Read {
-			break
+		elder := s.Elder(t)
+		if between := elder != nil && t.Joined != elder.Joined && (t.Joined || t.SpawnedAt < s.joinedAt(elder)); between && !s.onlyJoins(step) {
+			s.singleOutFamily(t)
 		}
 	}
 }
@@ -100,15 +76,16 @@ func (s *Twins) joinedAt(t *machine.Thread) int {
 	return 0
 }
 
-// onlyJoins reports whether a step is a join, or reads a handle, and whether more of those follow.
+// onlyJoins reports whether a step is a join that stores no result, or reads a handle, and whether more of those follow.
 func (s *Twins) onlyJoins(step *machine.Step) bool {
 	t := step.Thread
 	if t.Status != machine.Running || (t.Next.Kind != machine.Join && t.Next.Kind != machine.Read) {
 		return false
 	}
-	return step.Kind == machine.Join || (step.Kind == machine.Read && !slices.ContainsFunc(s.w.Accesses[step.FirstAccess:], func(a machine.Access) bool {
-		return a.Source == 0 || s.w.Steps[s.w.Accesses[a.Source].Step].Kind != machine.Spawn
-	}))
+	return (step.Kind == machine.Join || step.Kind == machine.Read) && !slices.ContainsFunc(s.w.Accesses[step.FirstAccess:], func(a machine.Access) bool {
+		isHandle := a.Kind == machine.Reads && a.Source != 0 && s.w.Steps[s.w.Accesses[a.Source].Step].Kind == machine.Spawn
+		return a.Role != machine.Synchronizes && !isHandle
+	})
 }
 
 func (s *Twins) singleOutFamily(t *machine.Thread) {
@@ -127,7 +104,8 @@ func eldestTwin(t *machine.Thread) *machine.Thread {
 	return t
 }
 
-// ObserveEnd watches an execution that goes no further.
+// ObserveEnd watches an execution that may go no further. A join that is left waiting for one twin
+// when another has ended would have gone on, with the names swapped.
 func (s *Twins) ObserveEnd() {
 	for _, parent := range s.w.Threads {
 		if !s.relied || parent.Status != machine.Running || parent.Next.Kind != machine.Join {
@@ -136,17 +114,8 @@ func (s *Twins) ObserveEnd() {
 		awaited := s.w.Object(parent.Next.Object).Owner
 		for _, t := range parent.Children() {
 			if t.Status == machine.Finished && !t.Joined && awaited.Status != machine.Finished && eldestTwin(t) == eldestTwin(awaited) {
-				s.suspect[join{awaited, parent.Next.Site}] = true
+				s.singleOutFamily(t)
 			}
-		}
-	}
-}
-
-// settle singles out the targets of the joins that are still suspect when a search is done.
-func (s *Twins) settle() {
-	for suspect := range s.suspect {
-		if !s.cleared[suspect] {
-			s.w.SingleOut(suspect.target)
 		}
 	}
 }

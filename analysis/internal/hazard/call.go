@@ -119,7 +119,7 @@ func (w *walker) callModel(pc int32, binding *machine.Binding, args []value, s s
 	case machine.Allocates:
 		size := only(1)
 		for _, factor := range args {
-			if n := factor.number(64); n.low == n.high {
+			if n := factor.number(64); n.low == n.high && n.low >= 0 {
 				size = size.times(n.low)
 			} else {
 				size = anything

@@ -71,6 +71,11 @@ func (w *walker) touch(pointer value, size int64, how use, s sync) {
 	if o != nil && o.global != nil && o.global.Undefined && !isProvided(w.Library, o.global) {
 		w.hazard(decidable)
 	}
+	for i, lock := range w.locks {
+		if how.writes && !how.synchronizes && s.locks&(1<<i) != 0 && at.overlaps(location{lock.object, lock.bytes.plus(span{0, 3})}) {
+			w.untrusted |= 1 << i // initializing a lock that is held opens it
+		}
+	}
 	how.atomic = how.atomic || s.sections > 0
 	w.accesses[access{at, how, w.thread, s.locks, s.started, s.running}] = true
 }
@@ -118,6 +123,11 @@ func (a *analysis) mayRace() bool {
 	accesses := slices.DeleteFunc(slices.Collect(maps.Keys(a.accesses)), func(x access) bool { return x.object != nil && !x.object.shared })
 	if len(accesses) > mostCompared {
 		return true
+	}
+	for i, lock := range a.locks { // whether it was lost is known only now
+		if lock.object.lost && slices.ContainsFunc(accesses, func(x access) bool { return x.object == nil && x.writes && !x.synchronizes && x.locks&(1<<i) != 0 }) {
+			a.untrusted |= 1 << i
+		}
 	}
 	var unjoinable uint64
 	for _, t := range a.threads[1:] {

@@ -5,7 +5,7 @@ import "heddle/analysis/internal/machine"
 // c11Models are the functions of <threads.h> that differ from pthreads in more than their names.
 var c11Models = []model{
 	{"thrd_create", func(r *runtime, c *machine.Call) { r.create(c, 0, 1) }, scheduled},
-	{"thrd_exit", func(r *runtime, c *machine.Call) { r.exitThread(c, c.Pointer(0)) }, scheduled},
+	{"thrd_exit", (*runtime).callExit, scheduled},
 	{"thrd_join", c11(joining(blocks, 4)), scheduled},
 	{"thrd_detach", c11(detach), scheduled},
 	{"mtx_init", func(r *runtime, c *machine.Call) { r.initMutex(c, uint32(c.Uint(1))&recursive) }, 0},

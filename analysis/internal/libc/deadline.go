@@ -38,7 +38,7 @@ func keepsTime(program *ir.Program) bool {
 }
 
 // onlyMakesDeadline follows a reading within its function. The seconds may only go through arithmetic
-// and back where they came from; the nanoseconds may do anything, as any fraction is a possible one.
+// and back where they came from, and the reading must be given to a timed call.
 func onlyMakesDeadline(program *ir.Program, f *ir.Function, reading *ir.CallSite) bool {
 	arg := map[string]int{"clock_gettime": 2, "timespec_get": 1}[program.Functions[reading.Callee].Name] - 1
 	if arg < 0 || arg >= len(reading.Args) {
@@ -48,6 +48,7 @@ func onlyMakesDeadline(program *ir.Program, f *ir.Function, reading *ir.CallSite
 	if !slices.ContainsFunc(f.Code, func(in ir.Instr) bool { return in.Op == ir.Alloca && in.Dst == timespec }) {
 		return false
 	}
+	awaited := false
 	for pc := range f.Code {
 		in, used := &f.Code[pc], false
 		f.Uses(pc, func(r ir.Operand) { used = used || r == timespec })
@@ -56,9 +57,11 @@ func onlyMakesDeadline(program *ir.Program, f *ir.Function, reading *ir.CallSite
 		case in.Op == ir.Load && onlyGoesBack(f, pc, timespec):
 		case in.Op != ir.Call || !takesDeadline(program, f.Calls[in.Imm].Callee, reading.Callee):
 			return false
+		default:
+			awaited = awaited || f.Calls[in.Imm].Callee != reading.Callee
 		}
 	}
-	return true
+	return awaited
 }
 
 // onlyGoesBack reports whether an instruction's result is only added to and stored at an address.

@@ -86,10 +86,11 @@ func Keeps(function string, arg int) bool {
 // runtime is what the models know of one program. It never changes, so machines can share it.
 type runtime struct {
 	Settings
-	program     *ir.Program
-	main        ir.FuncID
-	threadEntry ir.FuncID
-	exitEntry   ir.FuncID
+	program       *ir.Program
+	main          ir.FuncID
+	threadEntry   ir.FuncID
+	exitEntry     ir.FuncID
+	lastExitEntry ir.FuncID
 	// These say what the program can do, so that one which cannot is spared the events.
 	cancels, deletesKeys, keepsTime, scans bool
 	// verifier is set for a program that follows SV-COMP's conventions.
@@ -131,11 +132,13 @@ func Link(program *ir.Program, settings Settings) (*ir.Program, *machine.Library
 		}
 	}
 	r.threadEntry, r.exitEntry = r.addEntry("__heddle_thread", 2), r.addEntry("__heddle_thread_exit", 0)
+	r.lastExitEntry = r.addEntry("__heddle_last_exit", 0)
 	return &linked, &machine.Library{
 		Start:     r.addEntry("__heddle_start", 0),
 		Main:      main,
 		Bind:      r.bind,
 		Variables: standardStreams,
+		Relaxed:   r.cancels || r.keepsTime || declares("syscall"),
 		Conclude:  findLeaks,
 	}, nil
 }

@@ -2,6 +2,7 @@ package libc
 
 import (
 	"cmp"
+	"slices"
 
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
@@ -10,8 +11,9 @@ import (
 var threadModels = []model{
 	{"__heddle_thread", (*runtime).runThread, scheduled},
 	{"__heddle_thread_exit", (*runtime).unwindThread, scheduled},
+	{"__heddle_last_exit", (*runtime).exitAfterAll, scheduled},
 	{"pthread_create", func(r *runtime, c *machine.Call) { r.create(c, 1, 2) }, scheduled},
-	{"pthread_exit", func(r *runtime, c *machine.Call) { r.exitThread(c, c.Pointer(0)) }, scheduled | keepsArgs},
+	{"pthread_exit", (*runtime).callExit, scheduled | keepsArgs},
 	{"pthread_join", posix(joining(blocks, 0)), scheduled},
 	{"pthread_tryjoin_np", posix(joining(tries, 0)), scheduled},
 	{"pthread_timedjoin_np pthread_clockjoin_np", posix(joining(timed, 0)), scheduled},
@@ -39,6 +41,7 @@ const (
 	entriesWord       = 32 // the address of its first entry
 	robustWord        = 36 // the address of the last robust mutex that it took
 	onceWord          = 40 // the address of the once flag whose routine it is running
+	fractionWord      = 52 // one more than the nanoseconds of a clock that stands still
 	// The main thread has these for the whole process.
 	clockWord = 44
 	futexWord = 48
@@ -91,6 +94,13 @@ func (r *runtime) runThread(c *machine.Call) {
 	}
 }
 
+func (r *runtime) callExit(c *machine.Call) {
+	if r.cancels {
+		c.Poke(control(c.Thread(), uncancellableWord), 1)
+	}
+	r.exitThread(c, c.Pointer(0))
+}
+
 // exitThread goes on in a frame of its own, whose phase is free whichever call ends the thread.
 func (r *runtime) exitThread(c *machine.Call, result machine.Value) {
 	c.PokeValue(control(c.Thread(), resultWord), result)
@@ -113,7 +123,28 @@ func (r *runtime) finish(c *machine.Call, result machine.Value) {
 	c.ReleaseStorage()
 	c.PokeValue(control(c.Thread(), resultWord), result)
 	c.Change(state, state.Peek()|finished, machine.Synchronizes)
-	c.Finish()
+	if c.Thread().Parent == nil && len(r.program.Destructors) > 0 {
+		c.Invoke(machine.FunctionPointer(r.lastExitEntry))
+	} else {
+		c.Finish()
+	}
+}
+
+// exitAfterAll is what is left of a main thread that has exited: the end of the last thread is a call
+// of exit. Its phase counts the threads that it has waited for, and then the destructors.
+func (r *runtime) exitAfterAll(c *machine.Call) {
+	waited := 0
+	for threads := slices.Clone(c.Thread().Children()); len(threads) > 0; waited++ {
+		if state := control(threads[0], finishedWord); waited == c.Phase() {
+			if !c.Visible(state.Event(machine.Join, machine.Guard{Mask: finished, Differs: true})) {
+				return
+			}
+			c.Observe(state)
+			c.SetPhase(waited + 1)
+		}
+		threads = append(threads[1:], threads[0].Children()...)
+	}
+	r.exit(c, c.Phase()-waited)
 }
 
 // targetThread returns the thread that the first argument names, or nil.

@@ -63,10 +63,20 @@ func (r *runtime) storePair(c *machine.Call, arg int, seconds, fraction uint64) 
 func (r *runtime) storeTime(c *machine.Call, arg int, unitsPerMillisecond uint64) {
 	if !r.keepsTime { // the reading only ever becomes a deadline
 		c.Claim(c.Pointer(arg))
-		r.storePair(c, arg, startOfTime, 0)
+		r.storePair(c, arg, startOfTime, stillFraction(c))
 	} else if now, done := readClock(c); done {
 		r.storePair(c, arg, startOfTime+uint64(now/1000), uint64(now%1000)*unitsPerMillisecond)
 	}
+}
+
+// stillFraction is the least or the greatest, so that a deadline's sum is tried with and without a carry.
+func stillFraction(c *machine.Call) uint64 {
+	c.Machine().Notices.Assume("the clock only makes deadlines, and is read at the very start or end of a second")
+	chosen := control(c.Thread(), fractionWord)
+	if chosen.Peek() == 0 {
+		c.Poke(chosen, 1+999_999_999*uint32(c.Choose("whether the clock is read at the end of a second", 2)))
+	}
+	return uint64(chosen.Peek() - 1)
 }
 
 func (r *runtime) time(c *machine.Call) {

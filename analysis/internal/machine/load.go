@@ -12,6 +12,8 @@ type Library struct {
 	Main      ir.FuncID // the user's function that Start calls
 	Bind      func(*ir.Function) Binding
 	Variables map[string]uint64 // the values of pointer-sized variables, such as stdout
+	// Relaxed is set if a thread can learn something of another through the library, with nothing ordered by it.
+	Relaxed bool
 	// Conclude, if set, runs in the main thread when an execution has ended without deadlock.
 	Conclude func(*Call)
 }

@@ -222,8 +222,8 @@ func (e *explorer) finish() summary {
 	}
 	if complete {
 		e.Conclude()
+		e.twins.ObserveEnd()
 	}
-	e.twins.ObserveEnd()
 	e.Harvest(complete)
 	return e.summarizeEnd()
 }

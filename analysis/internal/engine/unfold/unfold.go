@@ -271,7 +271,9 @@ func (e *explorer) finish() {
 	if complete {
 		e.Conclude()
 	}
-	e.twins.ObserveEnd()
+	if complete || e.cutoffs > 0 { // a twin that is cut off may never end
+		e.twins.ObserveEnd()
+	}
 	e.Harvest(complete)
 }
 
