@@ -2,9 +2,10 @@
 
 export CGO_ENABLED := 0
 
-LINT_VERSION := v2.15.0
+LINT_VERSION := 2.12.2
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heddle
-LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+LINT_HOME := $(TOOLS)/golangci-lint-$(LINT_VERSION)
+LINT := $(LINT_HOME)/bin/golangci-lint
 
 .PHONY: build run test lint linter generate bench dist setup clean help
 
@@ -26,12 +27,13 @@ lint: linter node_modules ## Run go vet, golangci-lint and tsc
 	"$(LINT)" run --allow-parallel-runners
 	npm run --silent check
 
+# Compiling the linter takes minutes, so conda-forge's build comes first where micromamba is at hand.
 linter:
-	@test -x "$(LINT)" || { echo "installing golangci-lint $(LINT_VERSION) in $(TOOLS)"; \
-	GOBIN="$(TOOLS)/golangci-lint-$(LINT_VERSION)" go install -ldflags='-s -w' github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION); }
+	@test -x "$(LINT)" || { echo "installing golangci-lint in $(LINT_HOME)"; \
+	{ command -v micromamba >/dev/null && micromamba create -q -y -p "$(LINT_HOME)" -c conda-forge golangci-lint=$(LINT_VERSION); } || \
+	GOBIN="$(LINT_HOME)/bin" go install -ldflags='-s -w' github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(LINT_VERSION); }
 
 generate: node_modules ## Rebuild the committed files that come from others
-	go tool templ generate -log-level warn
 	npm run --silent build
 	go generate ./...
 	go mod tidy

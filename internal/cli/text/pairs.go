@@ -95,6 +95,15 @@ func (p *Printer) pairsSummary(total, variables int) {
 	if variables > 0 {
 		summary += " on " + count(variables, "variable")
 	}
+	var unmet []analysis.Pair
+	for _, pair := range report.Pairs {
+		if pair.Status == analysis.Infeasible || pair.Status == analysis.Undecided {
+			unmet = append(unmet, pair)
+		}
+	}
+	if len(unmet) > 0 {
+		summary += fmt.Sprintf(", %d of them %s", len(unmet), unmet[0].Status)
+	}
 	if report.PairsComplete {
 		p.line(green.f("complete: "), span{plain, summary + " "}, p.effort())
 		p.assumptions()
