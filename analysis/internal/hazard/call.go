@@ -14,7 +14,7 @@ func (w *walker) call(pc int32, s *state) bool {
 	callee := site.Callee
 	if callee == ir.Indirect {
 		if callee = w.get(s, in.A, 0).function - 1; callee < 0 {
-			w.hazard(decidable)
+			giveUp()
 		}
 	}
 	var args []value
@@ -73,7 +73,7 @@ var readsArguments = regexp.MustCompile(`%[^a-zA-Z%]*[hlLqjzt]*[sSn]`)
 func (w *walker) callModel(pc int32, binding *machine.Binding, args []value, s sync) outcome {
 	contract := binding.Contract
 	if contract == nil {
-		w.hazard(decidable)
+		giveUp()
 	}
 	if binding.Fails || binding.MayFail {
 		w.hazard(machine.Assert)
@@ -89,7 +89,7 @@ func (w *walker) callModel(pc int32, binding *machine.Binding, args []value, s s
 		switch last = arg(used.Arg); {
 		case used.MayBeNull && last.isNull():
 		case used.Size == 0:
-			w.hazard(decidable)
+			giveUp()
 		default:
 			w.touch(last, int64(used.Size), use{writes: true, synchronizes: used.Synchronizes, spawns: contract.Effect == machine.Spawns}, s)
 		}
@@ -146,7 +146,7 @@ func isLiteral(v value) bool {
 // spawn follows a new thread at once, with all that it may be given.
 func (w *walker) spawn(pc int32, handle, routine, argument value, s sync) sync {
 	if routine.function == 0 || w.bindings[routine.function-1].Model != nil || w.bindings[routine.function-1].Atomic {
-		w.hazard(decidable)
+		giveUp()
 	}
 	if argument.handle = nil; argument.object != nil && argument.object.lasting {
 		argument.object.shared = true
@@ -160,14 +160,14 @@ func (w *walker) spawn(pc int32, handle, routine, argument value, s sync) sync {
 	fresh := t == nil
 	if fresh {
 		if len(w.threads) == 64 {
-			w.hazard(decidable)
+			giveUp()
 		}
 		t = &thread{bit: 1 << len(w.threads), argument: argument, handle: handle, nested: w.thread != w.threads[0]}
 		t.root = &context{thread: t, function: routine.function - 1}
 		w.spawned[pc], w.threads = t, append(w.threads, t)
 	}
 	if t.root.function != routine.function-1 {
-		w.hazard(decidable)
+		giveUp()
 	}
 	t.several = t.several || t.nested || s.started&t.bit != 0 || handle != t.handle
 	if joined := t.argument.join(argument, true); fresh || joined != t.argument {

@@ -106,9 +106,11 @@ func newAnalysis(config machine.Config, bindings []machine.Binding) *analysis {
 // hazard ends the analysis if any of some checks is on.
 func (a *analysis) hazard(checks machine.Check) {
 	if a.Checks&checks != 0 {
-		panic(found{})
+		giveUp()
 	}
 }
+
+func giveUp() { panic(found{}) }
 
 func (a *analysis) proves() (proved bool) {
 	defer func() {

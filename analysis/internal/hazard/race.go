@@ -69,7 +69,7 @@ func (w *walker) touch(pointer value, size int64, how use, s sync) {
 		w.hazard(machine.Memory)
 	}
 	if o != nil && o.global != nil && o.global.Undefined && !isProvided(w.Library, o.global) {
-		w.hazard(decidable)
+		giveUp()
 	}
 	for i, lock := range w.locks {
 		if how.writes && !how.synchronizes && s.locks&(1<<i) != 0 && at.overlaps(location{lock.object, lock.bytes.plus(span{0, 3})}) {

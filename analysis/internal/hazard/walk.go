@@ -52,11 +52,11 @@ type walker struct {
 func (a *analysis) run(c *context, args []value, before sync) outcome {
 	f := &a.Program.Functions[c.function]
 	if len(f.Code) == 0 || f.Variadic {
-		a.hazard(decidable)
+		giveUp()
 	}
 	for outer := c.caller; outer != nil; outer = outer.caller {
 		if outer.function == c.function {
-			a.hazard(decidable)
+			giveUp()
 		}
 	}
 	w := &walker{analysis: a, context: c, code: f, live: f.Liveness(), states: map[int32]*state{}}
@@ -126,7 +126,7 @@ func (s *state) set(register ir.Operand, v value) {
 func (w *walker) execute(pc int32, s *state) bool {
 	in, pointerWidth := &w.code.Code[pc], uint8(8*w.Program.PointerSize)
 	if w.fuel--; w.fuel < 0 {
-		w.hazard(decidable)
+		giveUp()
 	}
 	x, y, result := w.get(s, in.A, in.Width), w.get(s, in.B, in.Width), unknown
 	switch in.Op {
@@ -168,7 +168,7 @@ func (w *walker) execute(pc int32, s *state) bool {
 	case ir.Copy, ir.Fill:
 		size := w.get(s, in.C, pointerWidth).number(pointerWidth)
 		if size.low < 0 || !size.small() {
-			w.hazard(decidable)
+			giveUp()
 		}
 		if w.touch(x, size.high, use{writes: true}, s.sync); in.Op == ir.Copy {
 			w.touch(y, size.high, use{}, s.sync)
@@ -179,7 +179,7 @@ func (w *walker) execute(pc int32, s *state) bool {
 		w.leave(pc, s)
 		return false
 	case ir.StackSave, ir.StackRestore, ir.VaStart, ir.Unsupported:
-		w.hazard(decidable)
+		giveUp()
 	default: // floats
 		x.lose()
 		y.lose()

@@ -93,6 +93,8 @@ type Machine struct {
 	// IdleSince is, if the latest step stopped or parked its thread for repeating a lap, the step in which
 	// that lap began. Otherwise it is the number of steps.
 	IdleSince int
+	// Stuttered is set if the latest step ended a lap that changed nothing, even if what the lap saw has changed since.
+	Stuttered bool
 
 	tally
 	tracking
@@ -178,7 +180,7 @@ func (m *Machine) step(t *Thread) {
 	if t.Events++; t.Events <= 2 {
 		t.SetOutAt = len(m.Steps) - 1
 	}
-	m.IdleSince = len(m.Steps)
+	m.IdleSince, m.Stuttered = len(m.Steps), false
 	t.Waiting, t.watch = NotWaiting, nil
 	defer m.recoverHalt()
 	m.StepsRun++

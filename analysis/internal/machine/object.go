@@ -84,10 +84,7 @@ func (m *Machine) allocate(owner *Thread, size uint64, align int, origin Origin)
 	}
 	lead := uint64(min(max(align, margin), 1<<pageBits))
 	a := owner.arenaFor(lead+size+margin/2, origin.Storage == Stack && !origin.Shared)
-	o := m.space.nextSlot(a, owner)
-	if o == nil {
-		m.abandon(OutOfMemory, "the program's objects fill the address space")
-	}
+	o := m.nextSlot(a, owner)
 	m.saveObject(o)
 	a.used++
 	owner.allocations++
@@ -103,6 +100,14 @@ func (m *Machine) allocate(owner *Thread, size uint64, align int, origin Origin)
 	m.objectBytes += o.contents.footprint()
 	if m.printing {
 		m.printObject(o, true)
+	}
+	return o
+}
+
+func (m *Machine) nextSlot(a *arena, owner *Thread) *Object {
+	o := m.space.nextSlot(a, owner)
+	if o == nil {
+		m.abandon(OutOfMemory, "the program's objects fill the address space")
 	}
 	return o
 }

@@ -127,6 +127,7 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 		m.diverge(f)
 	}
 	watch, lent, idle := m.watchSince(t, previous.firstAccess)
+	m.Stuttered = m.Stuttered || (idle && lent == lending{} && t.sectionDepth == 0)
 	switch {
 	case !idle || lent.now != 0 || m.watchChanged(watch):
 	case lent.most == 0:

@@ -44,7 +44,7 @@ type event struct {
 	earlierRead *event // its thread's previous read of the same source
 
 	cutoff  bool // nothing may follow it
-	futile  bool // it left its thread parked, so only other threads may follow it
+	futile  bool // it ended a lap that changed nothing, so only other threads may follow it
 	present bool // it is in the configuration
 }
 

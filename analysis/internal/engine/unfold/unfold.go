@@ -227,7 +227,7 @@ func (e *explorer) run(n *node) {
 	ran := a.outcome(e.Outcome)
 	if ran == nil {
 		ran = e.addEvent(a, e.Outcome, len(e.Steps)-first, e.Prints.State().Minus(before))
-		ran.futile = t.Waiting != machine.NotWaiting
+		ran.futile = t.Waiting != machine.NotWaiting || e.Stuttered
 		e.judge(ran, e.mayCut(a, first, t.Effects() != effects))
 	}
 	e.eventOf = e.eventOf[:first]
@@ -249,7 +249,7 @@ func (e *explorer) run(n *node) {
 
 // endsLocalEvent reports whether a thread has stopped, made a choice, let a twin start or come to a channel.
 func (e *explorer) endsLocalEvent(t *machine.Thread) bool {
-	return t.Status != machine.Running || t.Waiting != machine.NotWaiting || e.Outcome != machine.Fingerprint{} ||
+	return t.Status != machine.Running || t.Waiting != machine.NotWaiting || e.Stuttered || e.Outcome != machine.Fingerprint{} ||
 		t.Events == 2 || e.channels.isEvent(&t.Next)
 }
 
