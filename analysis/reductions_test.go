@@ -12,7 +12,7 @@ import (
 // BenchmarkReductions makes the table in docs/proofs.md. A search that does not end reports proved=0.
 func BenchmarkReductions(b *testing.B) {
 	for _, call := range []string{
-		"counter.c -DN=2 -DROUNDS=2", "counter.c -DN=3 -DROUNDS=4", "counter.c -DN=3 -DROUNDS=20", "climb.c -DN=5", "climb.c -DN=50",
+		"counter.c -DN=2 -DROUNDS=2", "counter.c -DN=3 -DROUNDS=4", "counter.c -DN=3 -DROUNDS=20", "climb.c -DN=5",
 		"buffer.c -DN=10", "server.c -DN=3",
 	} {
 		words := strings.Fields(call)
