@@ -67,6 +67,8 @@ type tab struct {
 	t        *testing.T
 	ctx      context.Context
 	expected []string // parts of console errors that the test provokes
+
+	scriptless bool
 }
 
 // idleWindows wait for the next test, since opening one costs more than most tests do.
@@ -244,12 +246,22 @@ func (b *tab) click(selector string) {
 func (b *tab) clickText(selector, part string) {
 	b.t.Helper()
 	b.waitForText(selector, part)
+	b.settle()
 	centre := eval[[2]float64](b, `(element => {
 		element.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
 		const box = element.getClientRects()[0];
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(`+withText(selector, part)+`)`)
 	perform(b, chromedp.MouseClickXY(centre[0], centre[1]))
+}
+
+// settle waits for what a script has put off until the next frame. The editor scrolls to its cursor
+// then, which would move a button from under the mouse.
+func (b *tab) settle() {
+	b.t.Helper()
+	if !b.scriptless {
+		eval[bool](b, "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))")
+	}
 }
 
 // press types keys, which may include those of package kb, into whatever has the focus.
@@ -287,6 +299,7 @@ func (b *tab) preferScheme(scheme string) {
 }
 
 func (b *tab) enableScripts(enabled bool) {
+	b.scriptless = !enabled
 	must(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: !enabled}))
 }
 
