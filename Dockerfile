@@ -6,7 +6,8 @@ COPY go.mod go.sum ./
 RUN go mod download
 # With .git, from which Go takes the version.
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /heddle .
+ENV CGO_ENABLED=0
+RUN go build -trimpath -ldflags='-s -w' -o /heddle . && scripts/licenses.sh /doc
 
 FROM debian:bookworm-slim
 COPY scripts/setup.sh /tmp/setup.sh
@@ -17,6 +18,7 @@ RUN bash /tmp/setup.sh run \
  && useradd --uid 10001 --no-create-home --home-dir /data --shell /usr/sbin/nologin heddle \
  && install -d -o heddle -g heddle -m 700 /data
 COPY --from=build /heddle /usr/local/bin/heddle
+COPY --from=build /doc /usr/local/share/doc/heddle
 
 # By number, so that an orchestrator can tell that it is not root.
 USER 10001

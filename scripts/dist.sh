@@ -2,7 +2,6 @@
 # Builds dist/heddle-VERSION-OS-ARCH.tar.gz: the binary, the script that installs what it runs, the
 # manual, the examples, and the licences of the code that it holds.
 set -euo pipefail
-shopt -s nullglob extglob
 cd "$(dirname "$0")/.."
 export CGO_ENABLED=0
 
@@ -12,15 +11,9 @@ stage=$scratch/stage
 mkdir -p "$stage" dist
 go build -buildvcs=auto -trimpath -ldflags='-s -w' -o "$stage/heddle" .
 
-cp -R scripts/setup.sh docs @(README|LICENSE|NOTICE)* "$stage"
+cp -R scripts/setup.sh docs README.md "$stage"
 tar -cf - examples/*/*.c | tar -xf - -C "$stage"
-{
-	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' . | sort -u
-	echo "go $(go env GOROOT)"
-} | while read -r module dir; do
-	mkdir -p "$stage/licenses/$module"
-	find "$dir/" -maxdepth 1 -type f \( -iname '*licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' \) -exec cp {} "$stage/licenses/$module" \;
-done
+scripts/licenses.sh "$stage"
 chmod -R u+w,go+rX "$stage"
 
 version=$(go version -m "$stage/heddle" | awk '$1 == "mod" { gsub(/[()]/, "", $3); print $3 }')
