@@ -31,7 +31,7 @@ func (s *server) createRun(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	token := ownerTokenOrNew(r)
-	id, err := s.submit(r.Context(), token, u.files, u.fields)
+	id, err := s.submit(r, token, u.files, u.fields)
 	if err != nil {
 		return err
 	}

@@ -90,7 +90,7 @@ func (s *server) submitForm(w http.ResponseWriter, r *http.Request) error {
 
 func (s *server) submitAsVisitor(w http.ResponseWriter, r *http.Request, sources []analysis.Source, fields url.Values) (location string, err error) {
 	token := ownerTokenOrNew(r)
-	id, err := s.submit(r.Context(), token, sources, fields)
+	id, err := s.submit(r, token, sources, fields)
 	if err != nil {
 		return "", err
 	}

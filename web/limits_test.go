@@ -61,6 +61,14 @@ func TestServerNamesEachOfItsLimits(t *testing.T) {
 	wantRefusal(t, c.get(run.path()+"/events"), 503, "limit of 4096 open websockets")
 }
 
+func TestOneAddressCannotFillTheQueue(t *testing.T) {
+	_, c := serveIdle(t, Config{QueueLength: 2, BehindProxy: true})
+	from := func(address string) answer { return c.post("/api/v1/runs", []part{racy}, "X-Forwarded-For", address) }
+	decode[created](t, from("192.0.2.1"), http.StatusCreated)
+	wantRefusal(t, from("192.0.2.1"), 503, "This address is at its limit of waiting runs")
+	decode[created](t, from("192.0.2.2"), http.StatusCreated)
+}
+
 func TestMissingCompilerIsNamed(t *testing.T) {
 	t.Setenv("HEDDLE_CLANG", "no-such-clang")
 	c := serve(t, Config{})

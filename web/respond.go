@@ -50,6 +50,10 @@ func (s *server) refusalFor(r *http.Request, err error) *refusal {
 	if errors.Is(err, store.ErrQueueFull) {
 		return refuse(http.StatusServiceUnavailable, "The queue is at its limit of %d waiting runs. Try again in a moment.", s.config.QueueLength)
 	}
+	if errors.Is(err, jobs.ErrShareFull) {
+		return refuse(http.StatusServiceUnavailable,
+			"This address is at its limit of waiting runs: half of the queue's %d places that others leave. Try again when one has started.", s.config.QueueLength)
+	}
 	if store.IsDiskFull(err) {
 		s.log.Error("the disk is full", "error", err)
 		return refuse(http.StatusInsufficientStorage, "The server's disk is full, so nothing was stored. Try again when its operator has made room.")

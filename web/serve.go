@@ -30,7 +30,7 @@ const (
 	DefaultAddr    = "127.0.0.1:8080"
 	DefaultDataDir = "data"
 
-	DefaultQueueLength = 256
+	DefaultQueueLength = 512
 	DefaultRate        = 600
 )
 
@@ -105,6 +105,9 @@ func Serve(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer lock.Close()
+	if err := emptyScratchDir(config.DataDir); err != nil {
+		return err
+	}
 	db, err := store.Open(ctx, config.DataDir)
 	if err != nil {
 		return err
@@ -173,6 +176,17 @@ func lockDataDir(dir string) (*flock.Flock, error) {
 		err = fmt.Errorf("another Heddle server is using the data directory %s", dir)
 	}
 	return lock, err
+}
+
+// ScratchDir is emptied when a server starts. With it as the process's TMPDIR, a server that is killed
+// during a compile leaves no copy of an upload behind for good.
+func ScratchDir(dataDir string) string { return filepath.Join(dataDir, "heddle.tmp") }
+
+func emptyScratchDir(dataDir string) error {
+	if err := os.RemoveAll(ScratchDir(dataDir)); err != nil {
+		return err
+	}
+	return os.Mkdir(ScratchDir(dataDir), 0o700)
 }
 
 func newServer(ctx context.Context, db *store.Store, config Config) (s *server, err error) {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -19,7 +18,7 @@ import (
 )
 
 // submit queues a run. The page and the API name the options alike.
-func (s *server) submit(ctx context.Context, token string, sources []analysis.Source, fields url.Values) (id string, err error) {
+func (s *server) submit(r *http.Request, token string, sources []analysis.Source, fields url.Values) (id string, err error) {
 	if len(sources) == 0 {
 		return "", refuse(http.StatusBadRequest, `There is no source. Send one "file" part for each.`)
 	}
@@ -38,7 +37,9 @@ func (s *server) submit(ctx context.Context, token string, sources []analysis.So
 	if err != nil {
 		return "", refuse(http.StatusUnprocessableEntity, "The options are wrong: %v.", err)
 	}
-	return s.jobs.Submit(ctx, store.Submission{Owner: ownerOf(token), Title: titleOf(sources), Sources: sources, Options: options})
+	return s.jobs.Submit(r.Context(), store.Submission{
+		Client: networkOf(s.clientAddress(r)).String(), Owner: ownerOf(token), Title: titleOf(sources), Sources: sources, Options: options,
+	})
 }
 
 // titleOf names a program after its first compiled file.

@@ -26,6 +26,7 @@ type serverProcess struct {
 	t       *testing.T
 	command *exec.Cmd
 	url     string
+	tempDir string
 	log     bytes.Buffer // to be read once it has ended
 }
 
@@ -35,8 +36,8 @@ func startServer(t *testing.T, dataDir string, flags ...string) *serverProcess {
 
 func startCommand(t *testing.T, args ...string) *serverProcess {
 	t.Helper()
-	p := &serverProcess{t: t, command: exec.Command(args[0], args[1:]...)}
-	p.command.Env = append(os.Environ(), "HEDDLE_TOKEN=", "TMPDIR="+t.TempDir())
+	p := &serverProcess{t: t, command: exec.Command(args[0], args[1:]...), tempDir: t.TempDir()}
+	p.command.Env = append(os.Environ(), "HEDDLE_TOKEN=", "TMPDIR="+p.tempDir)
 	p.command.Stderr, p.command.SysProcAttr = &p.log, &syscall.SysProcAttr{Setpgid: true}
 	stdout, err := p.command.StdoutPipe()
 	if err == nil {

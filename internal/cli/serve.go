@@ -31,6 +31,10 @@ func serveCommand() *cobra.Command {
 		Args:  noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			config.Token, config.Log = strings.TrimSpace(cmp.Or(config.Token, os.Getenv("HEDDLE_TOKEN"))), logs.logger()
+			config.DataDir = cmp.Or(config.DataDir, web.DefaultDataDir)
+			if err := os.Setenv("TMPDIR", web.ScratchDir(config.DataDir)); err != nil {
+				return err
+			}
 			return nats.serve(command.Context(), config)
 		},
 	}
@@ -43,7 +47,7 @@ func serveCommand() *cobra.Command {
 	flags.StringSliceVar(&config.Hosts, "host", nil, "also answer to this host `NAME`, as behind a reverse proxy")
 	flags.BoolVar(&config.BehindProxy, "behind-proxy", false, "take each client's address from X-Forwarded-For")
 	flags.Var((*countFlag)(&config.Workers), "workers", "analyze this many programs at once (default one for every two cores, at least 2)")
-	flags.Var((*countFlag)(&config.QueueLength), "queue", "let this many runs wait")
+	flags.Var((*countFlag)(&config.QueueLength), "queue", "let this many runs wait, of which one address gets half")
 	flags.Var((*countFlag)(&config.Rate), "rate", "let each address start this many runs a minute")
 	flags.Var((*sizeFlag)(&config.MemoryLimit), "memory", "let each run use this much memory")
 	flags.Var((*periodFlag)(&config.Retain), "retain", "delete a run this long after its end, such as 30d (default never)")

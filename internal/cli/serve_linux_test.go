@@ -17,6 +17,7 @@ import (
 
 	"heddle/analysis"
 	"heddle/internal/store"
+	"heddle/web"
 )
 
 const (
@@ -104,6 +105,27 @@ func TestKillAtAnyMomentLosesNoRun(t *testing.T) {
 	}
 	_ = p.end(syscall.SIGKILL)
 	wantIntact(t, filepath.Join(dir, store.FileName))
+}
+
+func TestKillDuringACompileLeavesNoCopyOfTheUpload(t *testing.T) {
+	dir := t.TempDir()
+	p := startServer(t, dir)
+	leftovers := func() []string {
+		inData, _ := filepath.Glob(filepath.Join(web.ScratchDir(dir), "*"))
+		inTemp, _ := filepath.Glob(filepath.Join(p.tempDir, "*"))
+		return append(inData, inTemp...)
+	}
+	answer := make(chan reply, 1)
+	go func() { answer <- p.offer(t.Context(), expanding, "") }()
+	compiler := p.busyChild()
+	_ = p.end(syscall.SIGKILL)
+	<-answer
+	p.await("clang to die with the server", func() bool { return !isAlive(compiler) })
+	before := leftovers()
+	startServer(t, dir)
+	if after := leftovers(); len(before) == 0 || len(after) > 0 {
+		t.Errorf("the kill left %q, and the next start %q", before, after)
+	}
 }
 
 func TestRunDuringWhichTheServerKeepsDyingFailsAlone(t *testing.T) {

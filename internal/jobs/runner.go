@@ -3,6 +3,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,13 +47,13 @@ type Runner struct {
 	compilers chan struct{} // a slot for each compiler that may run
 	recorders chan struct{} // a slot for each trace that may be made on request
 	wakeups   chan struct{} // for idle workers
-	arriving  atomic.Int64  // submissions that are yet to be compiled and queued
+	turns     turns
 	stopping  atomic.Bool
 
 	maxCompileTime  time.Duration
 	maxSteeredBytes int
 
-	mutex  sync.Mutex // held while a run leaves the queue
+	mutex  sync.Mutex // held while a run joins or leaves the queue
 	active map[string]*job
 }
 
@@ -87,6 +88,7 @@ func New(ctx context.Context, db *store.Store, config Config) (*Runner, error) {
 		recorders: make(chan struct{}, runtime.GOMAXPROCS(0)),
 		wakeups:   make(chan struct{}, config.Workers),
 		active:    map[string]*job{},
+		turns:     turns{clients: map[string]*client{}, tickets: map[string]ticket{}},
 
 		maxCompileTime:  maxCompileTime,
 		maxSteeredBytes: maxSteeredBytes,
@@ -122,7 +124,11 @@ func (r *Runner) withdraw(ctx context.Context, id string) (*job, error) {
 		return nil, err
 	}
 	defer r.wake() // others may have waited behind it
-	return nil, r.store.Abandon(ctx, id, store.Cancelled, "")
+	if err := r.store.Abandon(context.WithoutCancel(ctx), id, store.Cancelled, ""); err != nil {
+		return nil, err
+	}
+	r.turns.leave(id, false)
+	return nil, nil
 }
 
 // Work runs the queue until ctx is cancelled. Then it starts no more runs, lets those in progress go
@@ -171,10 +177,12 @@ var errIdle = errors.New("no run can start now")
 func (r *Runner) claim(ctx context.Context) (*job, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	run, err := r.store.NextQueued(ctx)
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, errIdle
-	} else if err != nil {
+	queued, err := r.store.Queued(ctx)
+	if err != nil || len(queued) == 0 {
+		return nil, cmp.Or(err, errIdle)
+	}
+	run, err := r.store.Run(ctx, r.turns.next(queued))
+	if err != nil {
 		return nil, err
 	}
 	for _, other := range r.active {
@@ -186,6 +194,7 @@ func (r *Runner) claim(ctx context.Context) (*job, error) {
 	if err := r.store.Start(context.WithoutCancel(ctx), run.ID); err != nil {
 		return nil, err
 	}
+	r.turns.leave(run.ID, true)
 	next := newJob(run)
 	r.active[run.ID] = next
 	r.wake() // the next in the queue may have waited behind one that went alone

@@ -33,7 +33,7 @@ func openStore(t *testing.T) *store.Store {
 }
 
 func newRunner(t *testing.T, db *store.Store) *Runner {
-	return must(New(t.Context(), db, Config{Workers: 1, QueueLength: 2, Log: slog.New(slog.DiscardHandler)}))
+	return must(New(t.Context(), db, Config{Workers: 1, QueueLength: 8, Log: slog.New(slog.DiscardHandler)}))
 }
 
 func work(t *testing.T, r *Runner) (stop func()) {
@@ -102,17 +102,47 @@ func TestPanicFailsOneRunAlone(t *testing.T) {
 	wantBug(t, ended(t, db, second))
 }
 
-func TestFullQueueRefusesUntilARunLeavesIt(t *testing.T) {
+func submitAs(t *testing.T, r *Runner, client, text string) (string, error) {
+	from := submission(text)
+	from.Client, from.Title = client, client
+	return r.Submit(t.Context(), from)
+}
+
+func TestNoClientFillsTheQueueAndAFullOneRefusesUntilARunLeaves(t *testing.T) {
 	db := openStore(t)
 	r := newRunner(t, db)
-	first := must(r.Submit(t.Context(), submission(failing)))
-	must(r.Submit(t.Context(), submission(failing)))
-	if _, err := r.Submit(t.Context(), submission(failing)); !errors.Is(err, store.ErrQueueFull) {
-		t.Errorf("a third run: %v", err)
+	r.config.QueueLength = 4
+	if _, err := submitAs(t, r, "a", "no C"); err == nil {
+		t.Fatal("a bad program was taken")
+	}
+	first := must(submitAs(t, r, "a", failing))
+	for i, step := range []struct {
+		client string
+		want   error
+	}{{"a", nil}, {"a", ErrShareFull}, {"b", nil}, {"b", ErrShareFull}, {"c", nil}, {"d", store.ErrQueueFull}} {
+		if _, err := submitAs(t, r, step.client, failing); !errors.Is(err, step.want) {
+			t.Errorf("step %d gives %v, want %v", i, err, step.want)
+		}
 	}
 	check(r.Cancel(t.Context(), first))
 	if err, run := r.Ready(t.Context()), ended(t, db, first); err != nil || run.Status != store.Cancelled {
 		t.Errorf("after a cancel, Ready gives %v and the run is %s", err, run.Status)
+	}
+}
+
+func TestClientsTakeTurns(t *testing.T) {
+	r := newRunner(t, openStore(t))
+	r.config.QueueLength = 20
+	var order string
+	for _, step := range "aaaab..c...." { // a client submits, or at a dot a worker starts a run
+		if step != '.' {
+			must(submitAs(t, r, string(step), "int main(void) {}"))
+		} else {
+			order += must(r.claim(t.Context())).run.Title
+		}
+	}
+	if order != "abacaa" || len(r.turns.clients)+len(r.turns.tickets)+r.turns.arriving > 0 {
+		t.Errorf("the runs start in the order %s, and leave %v and %v", order, r.turns.clients, r.turns.tickets)
 	}
 }
 

@@ -19,22 +19,42 @@ var ErrStopping = errors.New("the server is stopping")
 // Submit compiles a program and queues it. Compiling first puts any fault in the input before its
 // author at once, and keeps it out of the queue.
 func (r *Runner) Submit(ctx context.Context, submission store.Submission) (id string, err error) {
-	// Those that wait for the compiler count too, so that nobody waits only to be refused.
-	ahead := r.arriving.Add(1) - 1
-	defer r.arriving.Add(-1)
-	if err := r.checkRoom(ctx, int(ahead)); err != nil {
-		return "", err
-	}
-	_, code, err := r.compile(ctx, submission.Sources, submission.Options)
+	from, err := r.admit(ctx, submission.Client)
 	if err != nil {
 		return "", err
 	}
+	queued := false
+	defer func() {
+		if !queued {
+			r.turns.withdraw(from)
+		}
+	}()
+	code, err := r.compileInTurn(ctx, from, submission)
+	if err != nil {
+		return "", r.store.NoteWrite(err) // the compiler's files share the disk
+	}
 	defer r.wake()
-	if id, err = r.store.Enqueue(ctx, submission, code, r.config.QueueLength); err != nil {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	// Given up halfway, a run could be committed and yet have no ticket.
+	if id, err = r.store.Enqueue(context.WithoutCancel(ctx), submission, code, r.config.QueueLength); err != nil {
 		return "", err
 	}
+	r.turns.enqueue(from, id)
+	queued = true
 	r.config.Log.Info("run queued", "run", id, "files", len(submission.Sources))
 	return id, nil
+}
+
+// admit takes a place in the queue before the compiler is asked, so that nobody waits only to be refused.
+func (r *Runner) admit(ctx context.Context, client string) (*client, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	room, err := r.room(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.turns.arrive(client, room)
 }
 
 // Ready reports why a run could not be taken now, or nil if one could.
@@ -42,21 +62,35 @@ func (r *Runner) Ready(ctx context.Context) error {
 	if _, err := analysis.FindCompiler(""); err != nil {
 		return err
 	}
-	return r.checkRoom(ctx, int(r.arriving.Load()))
+	room, err := r.room(ctx)
+	if err == nil && room <= r.turns.arrivals() {
+		return store.ErrQueueFull
+	}
+	return err
 }
 
-func (r *Runner) checkRoom(ctx context.Context, arriving int) error {
+// room is how many more runs the stored queue can take.
+func (r *Runner) room(ctx context.Context) (int, error) {
 	if r.stopping.Load() {
-		return ErrStopping
+		return 0, ErrStopping
 	}
 	waiting, err := r.store.QueueLength(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if waiting+arriving >= r.config.QueueLength {
-		return store.ErrQueueFull
+	return r.config.QueueLength - waiting, r.store.CheckRoom()
+}
+
+// compileInTurn keeps one client's many uploads from all standing ahead of another's.
+func (r *Runner) compileInTurn(ctx context.Context, from *client, submission store.Submission) (code []byte, err error) {
+	select {
+	case from.compilers <- struct{}{}:
+		defer func() { <-from.compilers }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	return r.store.CheckRoom()
+	_, code, err = r.compile(ctx, submission.Sources, submission.Options)
+	return code, err
 }
 
 func (r *Runner) compile(ctx context.Context, sources []analysis.Source, options analysis.Options) (*analysis.Program, []byte, error) {

@@ -24,8 +24,8 @@ func IsDiskFull(err error) bool {
 	return errors.Is(err, ErrDiskFull) || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-// noteWrite passes on the outcome of a write, and remembers a full disk.
-func (s *Store) noteWrite(err error) error {
+// NoteWrite passes on the outcome of a write to the data directory, and remembers a full disk.
+func (s *Store) NoteWrite(err error) error {
 	if !IsDiskFull(err) {
 		return err
 	}
@@ -41,7 +41,7 @@ func (s *Store) CheckRoom() error {
 	probe := filepath.Join(s.dir, "room.probe")
 	defer func() { _ = os.Remove(probe) }()
 	if err := os.WriteFile(probe, make([]byte, probeBytes), 0o600); err != nil {
-		return s.noteWrite(err)
+		return s.NoteWrite(err)
 	}
 	s.wasFull.Store(false)
 	return nil

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -119,12 +120,8 @@ func TestBackupKeepsTheOrderOfTheQueue(t *testing.T) {
 	}
 	check(s.Delete(ctx, ids[0]))
 	check(Backup(ctx, dir, filepath.Join(restored, FileName)))
-	backup := open(t, restored)
-	for place, id := range ids[1:] {
-		if next := must(backup.NextQueued(ctx)); next.ID != id {
-			t.Fatalf("another run is in place %d", place)
-		}
-		check(backup.Start(ctx, id))
+	if queued := must(open(t, restored).Queued(ctx)); !slices.Equal(queued, ids[1:]) {
+		t.Errorf("the queue is %q, want %q", queued, ids[1:])
 	}
 }
 

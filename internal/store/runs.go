@@ -62,6 +62,7 @@ var sources = table[analysis.Source]{
 
 // Submission is what someone asks to have analysed.
 type Submission struct {
+	Client  string // where it came from, for sharing the queue; it is not stored
 	Owner   string
 	Title   string
 	Sources []analysis.Source
@@ -112,9 +113,10 @@ func (s *Store) Run(ctx context.Context, id string) (Run, error) {
 	return runs.one(ctx, s, "id = ?", id)
 }
 
-// NextQueued reads the run that has waited longest, or gives ErrNotFound.
-func (s *Store) NextQueued(ctx context.Context) (Run, error) {
-	return runs.one(ctx, s, "status = ? ORDER BY rowid LIMIT 1", Queued)
+// Queued lists the ids of the runs that wait, the oldest first.
+func (s *Store) Queued(ctx context.Context) ([]string, error) {
+	ids := table[string]{name: runs.name, columns: "id", fields: func(id *string) []any { return []any{id} }}
+	return ids.where(ctx, s, "status = ? ORDER BY rowid", Queued)
 }
 
 // Running lists the runs that have started and not ended.

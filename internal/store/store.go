@@ -51,7 +51,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	s.reader.SetMaxOpenConns(maxReaders)
 	s.reader.SetMaxIdleConns(maxReaders)
 	if err := migrate(ctx, s.writer); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, s.noteWrite(err)), s.Close())
+		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, s.NoteWrite(err)), s.Close())
 	}
 	return s, nil
 }
@@ -77,7 +77,7 @@ func (s *Store) Close() error {
 
 // change runs apply in a transaction, and then wakes those who watch the run.
 func (s *Store) change(ctx context.Context, id string, apply func(runTx) error) (err error) {
-	defer func() { err = s.noteWrite(err) }()
+	defer func() { err = s.NoteWrite(err) }()
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return err

@@ -89,11 +89,11 @@ func TestQueueIsBoundedAndKeepsItsOrder(t *testing.T) {
 	}
 	check(s.Start(ctx, first))
 	check(s.AddProgress(ctx, first, analysis.Progress{NewPairs: make([]analysis.Pair, 3)}))
-	if next := must(s.NextQueued(ctx)); next.ID != second {
+	if must(s.Queued(ctx))[0] != second {
 		t.Error("a running run is still in the queue")
 	}
 	check(s.Requeue(ctx, first, 1))
-	if next := must(s.NextQueued(ctx)); next.ID != first || next.Crashes != 1 || len(must(s.Pairs(ctx, first))) != 0 {
+	if next := must(s.Run(ctx, must(s.Queued(ctx))[0])); next.ID != first || next.Crashes != 1 || len(must(s.Pairs(ctx, first))) != 0 {
 		t.Errorf("an interrupted run should be first again, without its pairs: %+v", next)
 	}
 }
