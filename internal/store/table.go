@@ -19,15 +19,25 @@ type table[T any] struct {
 
 // where reads the rows that a condition selects.
 func (t table[T]) where(ctx context.Context, s *Store, condition string, args ...any) ([]T, error) {
+	return t.appendWhere(ctx, s, []T{}, condition, args...)
+}
+
+func (t table[T]) appendWhere(ctx context.Context, s *Store, items []T, condition string, args ...any) ([]T, error) {
 	rows, err := s.reader.QueryContext(ctx, "SELECT "+t.columns+" FROM "+t.name+" WHERE "+condition, args...)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	items := []T{}
+	var item, blank T
+	fields := t.fields(&item)
+	for i, field := range fields {
+		if number, ok := field.(*int); ok {
+			fields[i] = (*asInt)(number)
+		}
+	}
 	for rows.Next() {
-		var item T
-		if err := rows.Scan(t.fields(&item)...); err != nil {
+		item = blank
+		if err := rows.Scan(fields...); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", t.name, err)
 		}
 		items = append(items, item)
@@ -44,7 +54,15 @@ func (t table[T]) one(ctx context.Context, s *Store, condition string, args ...a
 
 // of reads a run's rows in order.
 func (t table[T]) of(ctx context.Context, s *Store, id string) ([]T, error) {
-	return t.where(ctx, s, "run = ? ORDER BY number", id)
+	var count int
+	if err := s.get(ctx, []any{&count}, t.countQuery(), id); err != nil {
+		return nil, err
+	}
+	return t.appendWhere(ctx, s, make([]T, 0, count), "run = ? ORDER BY number", id)
+}
+
+func (t table[T]) countQuery() string {
+	return "SELECT coalesce(max(number) + 1, 0) FROM " + t.name + " WHERE run = ?"
 }
 
 // add appends rows to a run's, which are numbered from 0.
@@ -53,7 +71,7 @@ func (t table[T]) add(ctx context.Context, tx runTx, items []T) error {
 		return nil
 	}
 	var next int
-	if err := tx.QueryRowContext(ctx, "SELECT coalesce(max(number) + 1, 0) FROM "+t.name+" WHERE run = ?", tx.id).Scan(&next); err != nil {
+	if err := tx.QueryRowContext(ctx, t.countQuery(), tx.id).Scan(&next); err != nil {
 		return err
 	}
 	placeholders := strings.Repeat(", ?", len(t.fields(&items[0])))
@@ -84,6 +102,18 @@ func (j asJSON) Scan(column any) error {
 		return fmt.Errorf("a JSON column holds %T", column)
 	}
 	return json.Unmarshal([]byte(text), j.pointer)
+}
+
+// asInt spares an int the way through text, by which database/sql reads one.
+type asInt int
+
+func (i *asInt) Scan(column any) error {
+	number, ok := column.(int64)
+	if !ok {
+		return fmt.Errorf("a number's column holds %T", column)
+	}
+	*i = asInt(number)
+	return nil
 }
 
 // asSeconds reads a time from a column of Unix seconds.
