@@ -1,0 +1,81 @@
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"heddle/analysis/internal/engine"
+)
+
+func wantBound(t *testing.T, run engine.Engine, options Options, text, want string) {
+	t.Helper()
+	program, err := Compile(t.Context(), []Source{{Name: "a.c", Content: []byte(text)}}, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	options.Jobs, options.Timeout = 1, 5*time.Minute
+	report, err := program.searchWith(t.Context(), run, options, false, time.Now())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if report.Verdict != Unknown || report.Stopped != StoppedBound || !strings.Contains(report.Reason, want) {
+		t.Errorf("got %s, %s: %s; want %q", report.Verdict, report.Stopped, report.Reason, want)
+	}
+}
+
+// untilLongExecution ends once an execution of at least so many instructions has been cut short.
+type untilLongExecution struct {
+	context.Context //nolint:containedctx // it is one
+	stats           *engine.Stats
+	instructions    int64
+
+	cut, before int64 // executions so far, and their instructions
+	ended       error
+}
+
+func (u *untilLongExecution) Err() error {
+	if cut := u.stats.Partial.Load(); cut > u.cut {
+		if u.stats.Instructions.Load()-u.before >= u.instructions {
+			u.ended = context.Canceled
+		}
+		u.cut, u.before = cut, u.stats.Instructions.Load()
+	}
+	if u.ended != nil {
+		return u.ended
+	}
+	return u.Context.Err()
+}
+
+func TestAHuntStopsAnExecutionAtItsLimitOfSteps(t *testing.T) {
+	t.Parallel()
+	const steps = 3_276_800
+	huntOnce := func(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+		return engines["random"](&untilLongExecution{Context: ctx, stats: &search.Stats, instructions: steps}, search)
+	}
+	wantBound(t, huntOnce, Options{Checks: []string{"assert"}}, `#include <pthread.h>
+_Atomic long n;
+void *count(void *arg) { for (;;) n++; }
+int main(void) { pthread_t t; pthread_create(&t, 0, count, 0); pthread_exit(0); }`,
+		fmt.Sprintf("a.c:3: an execution was stopped after %d events", steps))
+}
+
+// Z3 would take minutes to fill its gibibyte, so a script checks that limit and passes on a smaller one.
+func TestASolverOutOfMemoryLeavesTheVerdictUnknown(t *testing.T) {
+	z3, err := FindSolver("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	cramped := filepath.Join(t.TempDir(), "z3")
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$*\" = '-in -smt2 -memory:1024' ] && exec %q -in -smt2 -memory:20\n", z3)
+	if err := os.WriteFile(cramped, []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	wantBound(t, engines["prune"], Options{Z3: cramped}, `unsigned __VERIFIER_nondet_uint(void);
+int main(void) { assert(1ul * __VERIFIER_nondet_uint() * __VERIFIER_nondet_uint() != 3141592661ul * 2718281831ul); }`,
+		"a.c:2: the solver could not decide")
+}
