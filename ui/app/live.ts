@@ -1,6 +1,7 @@
 // Follows a run over a websocket. Figures change at once; the rest is fetched when it has changed.
 import { byId } from "../shared/dom";
-import { fetchView, revealSource, show } from "./regions";
+import { betweenClicks } from "./press";
+import { isLive, refetchView, revealSource, show } from "./regions";
 
 interface Progress {
   phase: string;
@@ -29,7 +30,7 @@ export function follow(api: string, after: number): void {
     const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}${api}/events?after=${after}`);
     socket.onopen = () => {
       retry = firstRetry;
-      byId("offline").hidden = true;
+      showOffline(false);
     };
     socket.onmessage = ({ data }) => {
       const { seq, progress }: RunEvent = JSON.parse(data);
@@ -40,12 +41,16 @@ export function follow(api: string, after: number): void {
     };
     socket.onclose = ({ code }) => {
       if (code === normalClosure) return void refresh();
-      byId("offline").hidden = false;
+      showOffline(true);
       setTimeout(connect, retry);
       retry = Math.min(retry * 2, slowestRetry);
     };
   }
   connect();
+}
+
+function showOffline(offline: boolean): void {
+  void betweenClicks().then(() => (byId("offline").hidden = !offline));
 }
 
 let stale = false;
@@ -56,13 +61,13 @@ async function refresh(): Promise<void> {
   stale = true;
   if (refreshing) return;
   refreshing = true;
-  while (stale) {
+  while (stale && isLive()) {
     stale = false;
     const started = performance.now();
-    const page = await fetchView(location.href).catch(() => undefined);
+    const page = await refetchView().catch(() => undefined);
     if (page) show(page);
     else stale = true;
-    if (page && !page.querySelector("[data-live]")) revealSource();
+    if (page && !isLive()) revealSource();
     await new Promise((resume) => setTimeout(resume, Math.max(page ? leastRest : slowestRetry / 4, 2 * (performance.now() - started))));
   }
   refreshing = false;

@@ -6,14 +6,14 @@ import "./source.css";
 
 import { follow } from "./live";
 import { enhanceQuery } from "./query";
-import { navigateInPlace } from "./regions";
+import { isLive, navigateInPlace } from "./regions";
 
 const page = document.querySelector<HTMLElement>("main.run");
 if (page) {
   const api = page.dataset.api!;
   navigateInPlace();
   enhanceQuery(api);
-  if (page.hasAttribute("data-live")) follow(api, Number(page.dataset.lastEvent));
+  if (isLive()) follow(api, Number(page.dataset.lastEvent));
   page.addEventListener("click", copyLink);
   page.addEventListener("pointerover", pointAtArc);
 }

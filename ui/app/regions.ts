@@ -1,8 +1,10 @@
 // The server renders every view of a run from its URL. This fetches one, and replaces only the
 // regions that differ, so that focus, scrolling and half-typed text survive.
+import { betweenClicks } from "./press";
 
 const rendered = new Map(regionsOf(document).map((region) => [region.id, region.outerHTML]));
 let latest: AbortController | undefined;
+let fetches = 0;
 
 /** Dispatches "move" when a link or the history has changed the view. */
 export const views = new EventTarget();
@@ -15,18 +17,34 @@ function regionsOf(page: Document): HTMLElement[] {
 export async function fetchView(url: string): Promise<Document | undefined> {
   latest?.abort();
   const { signal } = (latest = new AbortController());
+  fetches++;
   try {
     const response = await fetch(url, { signal });
     if (response.status === 404) return void location.reload();
     if (!response.ok) throw new Error(response.statusText);
-    return new DOMParser().parseFromString(await response.text(), "text/html");
+    const text = await response.text();
+    await betweenClicks();
+    return signal.aborted ? undefined : new DOMParser().parseFromString(text, "text/html");
   } catch (error) {
     if (signal.aborted) return undefined;
     throw error;
+  } finally {
+    fetches--;
   }
 }
 
+/** Fetches the current view again, but gives nothing rather than overtake a view that was asked for. */
+export async function refetchView(): Promise<Document | undefined> {
+  return fetches > 0 ? undefined : fetchView(location.href);
+}
+
+/** Whether the page was made while the run could still change. */
+export function isLive(): boolean {
+  return document.querySelector("main")!.hasAttribute("data-live");
+}
+
 export function show(page: Document): void {
+  if (!page.querySelector("main[data-live]")) document.querySelector("main")!.removeAttribute("data-live");
   document.title = page.title;
   for (const next of regionsOf(page)) {
     if (rendered.get(next.id) === next.outerHTML) continue;

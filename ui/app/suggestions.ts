@@ -1,5 +1,6 @@
 // The list under the query box. The server knows the language, and counts in code points.
 import { create } from "../shared/dom";
+import { betweenClicks } from "./press";
 
 interface Completion {
   from: number;
@@ -31,6 +32,8 @@ export class Suggestions {
     try {
       const response = await fetch(`${this.url}?${new URLSearchParams({ q: value, cursor: `${cursor}` })}`, { signal });
       const completion: Completion = await response.json();
+      await betweenClicks();
+      if (signal.aborted) return;
       const typed = [...value].slice(completion.from, completion.to).join("");
       this.completedLength = [...value].length;
       this.draw(completion.suggestions.some(({ text }) => text !== typed) ? completion : undefined);
