@@ -3,11 +3,14 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime/multipart"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,7 +40,8 @@ const (
 )
 
 // BenchmarkLoad submits 200 runs at once to a server process, each with a websocket watcher. The
-// first watcher reads nothing until all the others are done. Meanwhile, readers time whole pages.
+// first watcher reads nothing until all the others are done, and its run has more to tell than the
+// socket can hold. Meanwhile, readers time whole pages.
 func BenchmarkLoad(b *testing.B) {
 	binary, endless := buildHeddle(b), readEndless(b)
 	var programs []string
@@ -52,27 +57,28 @@ func BenchmarkLoad(b *testing.B) {
 		for reader := range loadReaders {
 			readers.Go(func() error { return l.readPages(reading, reader) })
 		}
-		var stalled *websocket.Conn
-		for i := range loadRuns {
-			clients.Go(func() (err error) {
+		stalled, err := l.submitAndStall(ctx)
+		if err != nil {
+			b.Fatal(err)
+		}
+		for i := 1; i < loadRuns; i++ {
+			clients.Go(func() error {
 				source, timeout := programs[i%len(programs)], "60"
-				if i%endlessEvery == 0 {
+				if i%endlessEvery == 1 {
 					source, timeout = endless, "2"
 				}
-				socket, err := l.submitAndWatch(ctx, source, timeout)
-				if i == 0 {
-					stalled = socket
-				} else if err == nil {
-					err = readToDone(socket)
+				w, err := l.submitAndWatch(ctx, websocket.DefaultDialer, source, timeout)
+				if err != nil {
+					return err
 				}
-				return err
+				return w.readToDone()
 			})
 		}
 		failure := clients.Wait()
 		took := time.Since(began)
 		stopReading()
 		if failure == nil {
-			failure = readToDone(stalled)
+			failure = stalled.resumeAfterDrop(ctx)
 		}
 		if err := readers.Wait(); err != nil || failure != nil {
 			b.Fatal(failure, err)
@@ -89,7 +95,7 @@ type load struct {
 	times []time.Duration
 }
 
-func (l *load) submitAndWatch(ctx context.Context, source, timeout string) (*websocket.Conn, error) {
+func (l *load) submitAndWatch(ctx context.Context, dialer *websocket.Dialer, source, timeout string) (*watcher, error) {
 	id, err := l.submit(ctx, source, timeout)
 	if err != nil {
 		return nil, err
@@ -97,29 +103,72 @@ func (l *load) submitAndWatch(ctx context.Context, source, timeout string) (*web
 	l.mutex.Lock()
 	l.pages = append(l.pages, "/r/"+id)
 	l.mutex.Unlock()
-	socket, response, err := websocket.DefaultDialer.DialContext(ctx, "ws"+strings.TrimPrefix(l.url, "http")+"/api/v1/runs/"+id+"/events", nil)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	return socket, socket.SetReadDeadline(time.Now().Add(loadDeadline))
+	w := &watcher{url: "ws" + strings.TrimPrefix(l.url, "http") + "/api/v1/runs/" + id + "/events"}
+	return w, w.connect(ctx, dialer)
 }
 
-// readToDone fails unless a watcher gets every event of a run that succeeds.
-func readToDone(socket *websocket.Conn) error {
-	defer socket.Close()
-	for seq := 1; ; seq++ {
+// submitAndStall starts a run with many findings, and watches it through a socket that holds little.
+func (l *load) submitAndStall(ctx context.Context) (*watcher, error) {
+	const races = 400
+	var source strings.Builder
+	fmt.Fprintf(&source, "#include <pthread.h>\nint x[%d];\nvoid *set(void *arg) {\n", races)
+	for i := range races {
+		fmt.Fprintf(&source, "x[%d] = 1;\n", i)
+	}
+	source.WriteString("return arg; }\nint main(void) { pthread_t t; pthread_create(&t, 0, set, 0); set(0); pthread_join(t, 0); }\n")
+	narrow := net.Dialer{Control: func(_, _ string, raw syscall.RawConn) (err error) {
+		return errors.Join(raw.Control(func(socket uintptr) {
+			// The server's kernel sizes its own buffer by the segment.
+			err = errors.Join(syscall.SetsockoptInt(int(socket), syscall.SOL_SOCKET, syscall.SO_RCVBUF, 2048),
+				syscall.SetsockoptInt(int(socket), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 256))
+		}), err)
+	}}
+	return l.submitAndWatch(ctx, &websocket.Dialer{NetDialContext: narrow.DialContext}, source.String(), "2")
+}
+
+// watcher follows one run.
+type watcher struct {
+	url    string
+	socket *websocket.Conn
+	seen   int // the last event
+}
+
+func (w *watcher) connect(ctx context.Context, dialer *websocket.Dialer) error {
+	socket, response, err := dialer.DialContext(ctx, fmt.Sprint(w.url, "?after=", w.seen), nil)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	w.socket = socket
+	return socket.SetReadDeadline(time.Now().Add(loadDeadline))
+}
+
+// readToDone fails unless the watcher gets every event of a run that succeeds.
+func (w *watcher) readToDone() error {
+	defer w.socket.Close()
+	for ; ; w.seen++ {
 		var event store.Event
-		err := socket.ReadJSON(&event)
+		err := w.socket.ReadJSON(&event)
 		switch {
 		case err != nil:
 			return err
-		case event.Seq == seq && event.Status == store.Done:
+		case event.Seq != w.seen+1 || event.Status == store.Failed || event.Status == store.Cancelled:
+			return fmt.Errorf("event %d is %+v", w.seen+1, event)
+		case event.Status == store.Done:
 			return nil
-		case event.Seq != seq || event.Status == store.Failed || event.Status == store.Cancelled:
-			return fmt.Errorf("event %d is %+v", seq, event)
 		}
 	}
+}
+
+// resumeAfterDrop fails unless the stall blocked the server's writes, which its drop shows.
+func (w *watcher) resumeAfterDrop(ctx context.Context) error {
+	if err := w.readToDone(); !websocket.IsCloseError(err, websocket.CloseAbnormalClosure) {
+		return fmt.Errorf("the stalled watcher was never dropped: it read %d events, and then %w", w.seen, cmp.Or(err, io.EOF))
+	}
+	if err := w.connect(ctx, websocket.DefaultDialer); err != nil {
+		return err
+	}
+	return w.readToDone()
 }
 
 // readPages goes round the home page and the pages of all the runs so far.

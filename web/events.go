@@ -52,7 +52,7 @@ func (s *server) streamEvents(w http.ResponseWriter, r *http.Request, run store.
 		discardMessages(socket)
 	}()
 	err = s.store.Follow(ctx, run.ID, after, func(event store.Event) error {
-		return errors.Join(socket.SetWriteDeadline(time.Now().Add(sendTimeout)), socket.WriteJSON(event))
+		return errors.Join(socket.SetWriteDeadline(time.Now().Add(s.sendTimeout)), socket.WriteJSON(event))
 	})
 	code := websocket.CloseGoingAway
 	if err == nil || errors.Is(err, store.ErrNotFound) {

@@ -2,11 +2,15 @@ package web
 
 import (
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/gorilla/websocket"
 
 	"heddle/analysis"
 	"heddle/internal/store"
@@ -67,6 +71,32 @@ func TestOneAddressCannotFillTheQueue(t *testing.T) {
 	decode[created](t, from("192.0.2.1"), http.StatusCreated)
 	wantRefusal(t, from("192.0.2.1"), 503, "This address is at its limit of waiting runs")
 	decode[created](t, from("192.0.2.2"), http.StatusCreated)
+}
+
+func TestAWatcherThatReadsNothingIsDroppedAndHoldsUpNobody(t *testing.T) {
+	s, c := serveIdle(t, Config{})
+	s.sendTimeout = 100 * time.Millisecond
+	run := decode[created](t, c.post("/api/v1/runs", []part{racy}), http.StatusCreated)
+	stalled, _ := c.dial(run.path()+"/events", nil)
+	defer stalled.Close()
+	check(stalled.NetConn().(*net.TCPConn).SetReadBuffer(64 << 10))
+
+	const mostBuffered = 64 // MiB; a kernel's default is 4
+	large := analysis.Progress{NewFindings: []analysis.Finding{{Message: strings.Repeat("x", 1<<20)}}}
+	for sent := 0; s.watchers.Load() > 0; sent++ {
+		if sent == mostBuffered {
+			t.Fatal("the watcher is still there")
+		}
+		check(s.store.AddProgress(t.Context(), run.ID, large))
+		time.Sleep(time.Duration(sent*sent) * time.Millisecond)
+	}
+	var err error
+	for err == nil {
+		_, _, err = stalled.ReadMessage()
+	}
+	if websocket.IsCloseError(err, websocket.CloseNormalClosure) {
+		t.Error("it was told that there are no more events")
+	}
 }
 
 func TestMissingCompilerIsNamed(t *testing.T) {

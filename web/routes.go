@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/VictoriaMetrics/metrics"
 	"github.com/go-chi/chi/v5"
@@ -31,6 +32,7 @@ type server struct {
 	operatorToken string
 	uploads       *semaphore.Weighted // bytes
 	watchers      atomic.Int64
+	sendTimeout   time.Duration
 	requests      sync.WaitGroup // http.Server waits neither for websockets nor after Close
 }
 

@@ -191,13 +191,14 @@ func emptyScratchDir(dataDir string) error {
 
 func newServer(ctx context.Context, db *store.Store, config Config) (s *server, err error) {
 	s = &server{
-		config:     config,
-		store:      db,
-		log:        config.Log,
-		metrics:    metrics.NewSet(),
-		pairTables: newCache[[]analysis.Pair](cachedPairTables),
-		outlines:   newCache[*views.Outline](cachedOutlines),
-		uploads:    semaphore.NewWeighted(maxHeldUploadBytes),
+		config:      config,
+		store:       db,
+		log:         config.Log,
+		metrics:     metrics.NewSet(),
+		pairTables:  newCache[[]analysis.Pair](cachedPairTables),
+		outlines:    newCache[*views.Outline](cachedOutlines),
+		uploads:     semaphore.NewWeighted(maxHeldUploadBytes),
+		sendTimeout: sendTimeout,
 	}
 	if s.operatorToken, err = loadOperatorToken(config.DataDir); err != nil {
 		return nil, err
