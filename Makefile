@@ -7,7 +7,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heddle
 LINT_HOME := $(TOOLS)/golangci-lint-$(LINT_VERSION)
 LINT := $(LINT_HOME)/bin/golangci-lint
 
-.PHONY: build run test lint linter generate bench dist setup clean help
+.PHONY: build run test race lint linter generate bench dist setup clean help
 
 build: ## Build ./heddle, and install what it needs to run
 	@scripts/setup.sh run
@@ -20,7 +20,10 @@ test: ## Run every test, on real clang, Z3, SQLite, NATS and Chromium
 	@scripts/setup.sh run test
 	@# Chromium as a snap has a /tmp of its own, and could not see the files that tests upload.
 	@if [ -e /snap/bin/chromium ]; then export TMPDIR="$$HOME/snap/chromium/common"; mkdir -p "$$TMPDIR"; fi; \
-	set -x; go test ./...
+	set -x; go test $(TEST_FLAGS) ./...
+
+race: ## Run every test under the race detector, which needs gcc and takes some ten minutes
+	$(MAKE) test CGO_ENABLED=1 TEST_FLAGS='-race -p 1 -timeout 30m'
 
 lint: linter node_modules ## Run go vet, golangci-lint and tsc
 	go vet ./...

@@ -10,7 +10,7 @@ import (
 
 // explainingTime is for all of a report's findings together. Each has a budget of work that keeps it
 // far below this, so the clock decides only when there are very many.
-const explainingTime = 3 * time.Second
+var explainingTime = 3 * time.Second
 
 // explainFindings gives each finding a simpler witness, once that has been replayed, and says why
 // it fails. A finding that it does not get to stays as it is.

@@ -59,9 +59,7 @@ func TestNarrowWindowNeverScrollsSideways(t *testing.T) {
 	for name, url := range map[string]string{"home": s.url, "table": run, "matrix": run + "?view=matrix", "branches": run + "?view=branches"} {
 		b.open(url)
 		b.screenshot("narrow-" + name)
-		if width := eval[int](b, "document.documentElement.scrollWidth"); width > 360 {
-			t.Errorf("%s is %d pixels wide", name, width)
-		}
+		b.waitUntil("document.documentElement.scrollWidth <= 360")
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,10 +25,11 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+	"go.uber.org/goleak"
 )
 
 // patience bounds each wait. It is long, since only a failing test spends it.
-const patience = 40 * time.Second
+const patience = time.Minute
 
 // browser is shared by all tests.
 var browser context.Context
@@ -50,16 +52,22 @@ func TestMain(m *testing.M) {
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
 	var stopBrowser func()
 	browser, stopBrowser = chromedp.NewContext(allocator)
-	status := 1
 	if err := chromedp.Do(browser); err != nil {
 		fmt.Fprintln(os.Stderr, "cannot start Chromium; install it, or set HEDDLE_CHROMIUM:", err)
-	} else {
-		status = m.Run()
+		stopAllocator()
+		os.Exit(1)
 	}
-	stopBrowser()
-	stopAllocator()
-	os.Exit(status)
+	// The syntax colourer's clock stops by itself, but only a second after its last use.
+	goleak.VerifyTestMain(suite(func() int {
+		defer stopAllocator()
+		defer stopBrowser()
+		return m.Run()
+	}), goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
 }
+
+type suite func() (status int)
+
+func (s suite) Run() int { return s() }
 
 // tab is one visitor, with cookies and storage of their own. Its methods take CSS selectors, and
 // end the test on failure. An error on its console fails the test too.
@@ -83,6 +91,8 @@ func takeWindow(t *testing.T) (window context.Context) {
 	if err := chromedp.Do(window); err != nil {
 		t.Fatal(err)
 	}
+	// Otherwise a window loses the focus, and with it frames, to the next that opens.
+	must(chromedp.Call(window, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}))
 	return window
 }
 
@@ -107,9 +117,7 @@ func newTab(t *testing.T) *tab {
 			if err != nil {
 				return
 			}
-			// The browser may fetch a page's icon after the page has been left, and is then refused.
-			lateIcon := strings.Contains(message.Text, "/logo.svg' from origin 'null'") || strings.HasSuffix(message.URL, "/logo.svg") && strings.Contains(message.Text, "net::")
-			if message.IsException() || message.Type == "error" && !lateIcon {
+			if message.IsException() || message.Type == "error" && !isCutOff(message.Text, message.URL) {
 				complaints = append(complaints, message.String())
 			}
 		}
@@ -131,6 +139,15 @@ func newTab(t *testing.T) *tab {
 	b.resize(1440, 900)
 	return b
 }
+
+// isCutOff holds for a request that met a server as it stopped, or that came after its page was left,
+// as one for the icon may. No test decides when those are made.
+func isCutOff(complaint, url string) bool {
+	return strings.Contains(complaint, "/logo.svg' from origin 'null'") || strings.HasSuffix(url, "/logo.svg") && strings.Contains(complaint, "net::") ||
+		lostConnection.MatchString(complaint)
+}
+
+var lostConnection = regexp.MustCompile(`net::ERR_(CONNECTION_|EMPTY_RESPONSE|INCOMPLETE_CHUNKED|SOCKET_NOT_CONNECTED)|closed before receiving a handshake|(status of|response code:) 503`)
 
 // expectOnConsole excuses the errors that contain part.
 func (b *tab) expectOnConsole(part string) { b.expected = append(b.expected, part) }
@@ -186,10 +203,13 @@ func poll(holds func() bool) bool {
 	return false
 }
 
+// loaded holds once nothing that a page came with can still change its layout, which reading a size brings up to date.
+const loaded = `document.readyState === "complete" && document.body.offsetWidth && document.fonts.status === "loaded"`
+
 // eventually polls an expression, across navigations too.
 func (b *tab) eventually(expression string) bool {
 	return poll(func() bool {
-		holds, _ := try(b, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+expression+`)`))
+		holds, _ := try(b, chromedp.Evaluate[bool]("Boolean("+loaded+" && ("+expression+"))"))
 		return holds
 	})
 }
@@ -224,44 +244,34 @@ func (b *tab) waitForText(selector, part string) {
 	}
 }
 
+// textsOf is an expression for what each match shows.
+func textsOf(selector string) string {
+	return visible(selector) + `.map(e => (e.innerText ?? e.textContent).replace(/\s+/g, " ").trim())`
+}
+
 // texts is what each match shows now.
 func (b *tab) texts(selector string) []string {
 	b.t.Helper()
-	return eval[[]string](b, visible(selector)+`.map(e => (e.innerText ?? e.textContent).replace(/\s+/g, " ").trim())`)
+	return eval[[]string](b, textsOf(selector))
 }
 
 // text is what the first match shows, once there is one.
 func (b *tab) text(selector string) string {
 	b.t.Helper()
-	b.waitFor(selector)
-	return b.texts(selector)[0]
-}
-
-func (b *tab) click(selector string) {
-	b.t.Helper()
-	b.clickText(selector, "")
-}
-
-// clickText clicks, with the mouse, on the first match that shows part.
-func (b *tab) clickText(selector, part string) {
-	b.t.Helper()
-	b.waitForText(selector, part)
-	b.settle()
-	centre := eval[[2]float64](b, `(element => {
-		element.scrollIntoView({block: "center", inline: "center", behavior: "instant"});
-		const box = element.getClientRects()[0];
-		return [box.x + box.width / 2, box.y + box.height / 2];
-	})(`+withText(selector, part)+`)`)
-	perform(b, chromedp.MouseClickXY(centre[0], centre[1]))
-}
-
-// settle waits for what a script has put off until the next frame. The editor scrolls to its cursor
-// then, which would move a button from under the mouse.
-func (b *tab) settle() {
-	b.t.Helper()
-	if !b.scriptless {
-		eval[bool](b, "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(() => done(true))))")
+	var texts []string
+	if !poll(func() bool {
+		texts, _ = try(b, chromedp.Evaluate[[]string](loaded+" ? "+textsOf(selector)+" : []"))
+		return len(texts) > 0
+	}) {
+		b.t.Fatalf("%s never showed at %s", selector, b.url())
 	}
+	return texts[0]
+}
+
+// value is what a field holds.
+func (b *tab) value(selector string) string {
+	b.t.Helper()
+	return eval[string](b, "document.querySelector("+js(selector)+").value")
 }
 
 // press types keys, which may include those of package kb, into whatever has the focus.

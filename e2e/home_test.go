@@ -46,7 +46,9 @@ func TestCompileErrorIsInTheGutterAndTheTextStays(t *testing.T) {
 	b.screenshot("compile-error")
 
 	b.press("0 * sizeof shared; int ") // the cursor is at the error
+	eval[bool](b, "window.left = true")
 	perform(b, chromedp.Reload())
+	b.waitUntil("!window.left")
 	b.waitForText(".cm-content", "int shared;")
 	b.clickText("[role=tab]", "b.c")
 	b.waitForText(".cm-content", "return 0 * sizeof shared; int missing;")
@@ -107,7 +109,6 @@ func TestRefusalsKeepTheText(t *testing.T) {
 	b.click("#run")
 	b.waitForText("#refusal", `the time limit "soon" is not a number of seconds`)
 
-	b.expectOnConsole("ERR_CONNECTION")
 	s.stop()
 	b.click("#run")
 	b.waitForText("#refusal", "The server did not answer.")
@@ -122,7 +123,7 @@ func TestPagesWorkAsPlainForms(t *testing.T) {
 	b.replaceText("textarea", "\n"+brokenProgram)
 	b.click("#run")
 	b.waitForText("#refusal", "lost-update.c:3:21: error: use of undeclared identifier 'missing'")
-	if text := eval[string](b, `document.querySelector("textarea").value`); text != "\n"+brokenProgram {
+	if text := b.value("textarea"); text != "\n"+brokenProgram {
 		t.Errorf("the text came back as %q", text)
 	}
 	b.screenshot("plain")

@@ -72,7 +72,7 @@ func TestEveryViewIsInTheURL(t *testing.T) {
 	guest := newTab(t)
 	guest.open(link)
 	guest.waitForTexts("#source .line.picked", picked...)
-	if query := eval[string](guest, `document.getElementById("query").value`); query != "var:ready" {
+	if query := guest.value("#query"); query != "var:ready" {
 		t.Errorf("the query is %q", query)
 	}
 }

@@ -1,10 +1,6 @@
 package e2e
 
-import (
-	"testing"
-
-	"github.com/chromedp/chromedp"
-)
+import "testing"
 
 func TestInterleavingPointsAreMarkedByPartition(t *testing.T) {
 	s, b := startServer(t), newTab(t)
@@ -17,7 +13,7 @@ func TestInterleavingPointsAreMarkedByPartition(t *testing.T) {
 	b.clickText("#views a", "Interleaving points")
 	b.clickText(".empty a", "Run it with that engine")
 	b.waitFor(".cm-line")
-	if engine := perform(b, chromedp.Value(chromedp.CSS("[name=engine]"))); engine != "selective" {
+	if engine := b.value("[name=engine]"); engine != "selective" {
 		t.Fatalf("the form has the engine %s", engine)
 	}
 	b.click("#run")

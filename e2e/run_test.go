@@ -54,8 +54,6 @@ func TestUploadWatchAndShareAfterRestart(t *testing.T) {
 
 func TestLiveRunResumesAfterRestartAndKeepsItsFindingsWhenStopped(t *testing.T) {
 	s, b := startServer(t), newTab(t)
-	b.expectOnConsole("ERR_CONNECTION") // while the server is down
-	b.expectOnConsole("503")
 	b.start(s, testProgram("endless.c"))
 	checkSamePage := b.markPage()
 	isLive := func() {
@@ -73,6 +71,7 @@ func TestLiveRunResumesAfterRestartAndKeepsItsFindingsWhenStopped(t *testing.T) 
 	s.stop()
 	b.waitForText("#offline", "connection to the server is lost")
 	s.start()
+	s.await(b.url(), "Data race") // the page may still show that of the first attempt
 	b.waitForTexts("#offline")
 	isLive()
 	checkSamePage()
@@ -81,6 +80,31 @@ func TestLiveRunResumesAfterRestartAndKeepsItsFindingsWhenStopped(t *testing.T) 
 	b.waitForStatus("cancelled")
 	b.waitForText("#verdict", "The search was stopped, so there may be other bugs.")
 	b.waitForText("#finding-0", "Step through this failure")
+}
+
+func TestALiveUpdateWaitsForTheEndOfAClick(t *testing.T) {
+	s, other, b := startServer(t), newTab(t), newTab(t)
+	other.start(s, testProgram("endless.c"))
+	b.open(s.submit(analysis.Options{}, testProgram("mailbox.c")))
+	b.waitForStatus("queued")
+	// The button stays down until the page has been sent an update, however long that takes.
+	eval[bool](b, `(() => {
+		const {setTimeout} = window, {text} = Response.prototype;
+		window.setTimeout = (act, delay) => delay >= 5000 ? 0 : setTimeout(act, delay);
+		Response.prototype.text = async function () {
+			const page = await text.call(this);
+			setTimeout(() => window.updated = true, 100);
+			return page;
+		};
+		return true;
+	})()`)
+	x, y := b.aimAt("#edit", "")
+	perform(b, chromedp.MouseEvent("mousePressed", x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	other.click("#cancel")
+	b.waitUntil("window.updated")
+	b.waitForStatus("queued")
+	perform(b, chromedp.MouseEvent("mouseReleased", x, y, chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	b.waitForTexts("[role=tab]", "mailbox.c")
 }
 
 func TestFindingLeadsIntoTheExplorer(t *testing.T) {
@@ -139,7 +163,7 @@ func TestEditAndRunAgainKeepsFilesAndOptions(t *testing.T) {
 	b.click("#edit")
 	b.waitFor(".cm-line")
 	b.waitForTexts(".cm-line", "", "#include <assert.h>", "int main(void) { assert(LIMIT < 3); }", "")
-	if flags := perform(b, chromedp.Value(chromedp.CSS("[name=flags]"))); flags != `'-DLIMIT=(1 + 2)'` {
+	if flags := b.value("[name=flags]"); flags != `'-DLIMIT=(1 + 2)'` {
 		t.Errorf("the flags came back as %s", flags)
 	}
 	b.replaceText(".cm-content", "#include <assert.h>\nint main(void) { assert(LIMIT == 3); }\n")

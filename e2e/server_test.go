@@ -10,8 +10,10 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"heddle/analysis"
+	"heddle/internal/porttest"
 	"heddle/web"
 )
 
@@ -25,7 +27,7 @@ type server struct {
 }
 
 func startServer(t *testing.T) *server {
-	s := &server{t: t, url: "http://127.0.0.1:0", dataDir: t.TempDir()}
+	s := &server{t: t, url: "http://" + porttest.Reserve(t), dataDir: t.TempDir()}
 	s.start()
 	t.Cleanup(func() { s.stop() })
 	return s
@@ -42,6 +44,7 @@ func (s *server) start() {
 		Token:     s.token,
 		Workers:   1, // so that one endless run keeps the next in the queue
 		Log:       slog.New(slog.NewTextHandler(s.t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn})),
+		Analyzer:  analyzeAlike,
 		Listening: func(url string) { listening <- url },
 	}
 	go func() {
@@ -61,6 +64,13 @@ func (s *server) start() {
 	}
 }
 
+// analyzeAlike gives the same result on any machine: with one core no engine outruns another by
+// chance, and no run that a test means to stop ends first.
+func analyzeAlike(program *analysis.Program, ctx context.Context, options analysis.Options) (*analysis.Report, error) { //nolint:revive // the shape of a method expression
+	options.Jobs, options.Timeout = 1, time.Hour
+	return program.Pairs(ctx, options)
+}
+
 // submit starts a run through the API, and returns the URL of its page.
 func (s *server) submit(options analysis.Options, sources ...analysis.Source) string {
 	s.t.Helper()
@@ -76,7 +86,7 @@ func (s *server) submit(options analysis.Options, sources ...analysis.Source) st
 	}
 	request := must(http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.url+"/api/v1/runs", &body))
 	request.Header.Set("Content-Type", form.FormDataContentType())
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -98,21 +108,27 @@ func (s *server) finish(sources ...analysis.Source) string {
 func (s *server) finishWith(options analysis.Options, sources ...analysis.Source) string {
 	s.t.Helper()
 	page := s.submit(options, sources...)
-	ended := poll(func() bool {
-		request := must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, strings.Replace(page, "/r/", "/api/v1/runs/", 1), nil))
-		response, err := http.DefaultClient.Do(request)
+	s.await(page, `data-status="done"`)
+	return page
+}
+
+// await waits until the server's HTML for a page has part in it.
+func (s *server) await(page, part string) {
+	s.t.Helper()
+	if !poll(func() bool {
+		response, err := client.Do(must(http.NewRequestWithContext(s.t.Context(), http.MethodGet, page, nil)))
 		if err != nil {
 			s.t.Fatal(err)
 		}
 		defer response.Body.Close()
-		var run struct{ Status string }
-		return json.NewDecoder(response.Body).Decode(&run) == nil && run.Status == "done"
-	})
-	if !ended {
-		s.t.Fatalf("the run at %s never ended", page)
+		return strings.Contains(string(must(io.ReadAll(response.Body))), part)
+	}) {
+		s.t.Fatalf("%s never had %s", page, part)
 	}
-	return page
 }
+
+// client keeps no connection, which a restart would break.
+var client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -1,9 +1,9 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
@@ -55,7 +55,7 @@ func (b *tab) drop(files ...analysis.Source) {
 // replaceText pastes over all the text of a field or of the editor.
 func (b *tab) replaceText(selector, text string) {
 	b.t.Helper()
-	perform(b, chromedp.Focus(chromedp.CSS(selector)))
+	b.waitUntil("(field => (field.focus(), field === document.activeElement))(document.querySelector(" + js(selector) + "))")
 	b.press("a", chromedp.ModifierCtrl)
 	must(chromedp.Call(b.ctx, input.InsertText, input.InsertTextParams{Text: text}))
 }
@@ -77,7 +77,7 @@ func (b *tab) waitForStatus(status string) {
 // waitForTexts waits until the matches show exactly these texts.
 func (b *tab) waitForTexts(selector string, want ...string) {
 	b.t.Helper()
-	if !poll(func() bool { return slices.Equal(b.texts(selector), want) }) {
+	if !b.eventually("JSON.stringify(" + textsOf(selector) + ") === JSON.stringify(" + string(must(json.Marshal(want))) + " ?? [])") {
 		b.t.Fatalf("%s shows %q at %s; want %q", selector, b.texts(selector), b.url(), want)
 	}
 }

@@ -19,7 +19,10 @@ import (
 	"heddle/internal/store"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// The syntax colourer's clock stops by itself, but only a second after its last use.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/dlclark/regexp2/v2.runClock"))
+}
 
 func must[T any](value T, err error) T {
 	check(err)

@@ -10,13 +10,22 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"go.uber.org/goleak"
 
 	"heddle/internal/cli"
 	"heddle/web"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"heddle": func() { os.Exit(cli.Main(os.Args[1:])) }})
+	testscript.Main(leakFree{m}, map[string]func(){"heddle": func() { os.Exit(cli.Main(os.Args[1:])) }})
+}
+
+// leakFree fails the tests if they leave a goroutine behind.
+type leakFree struct{ *testing.M }
+
+func (m leakFree) Run() (status int) {
+	goleak.VerifyTestMain(m.M, goleak.Cleanup(func(verified int) { status = verified }))
+	return status
 }
 
 func TestScripts(t *testing.T) {

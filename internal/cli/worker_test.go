@@ -37,7 +37,7 @@ func startHeddle(t *testing.T, env string, args ...string) (firstLine func() str
 // The server has no solver, and the worker and the client have no compiler.
 func TestAClientAServerAndAWorker(t *testing.T) {
 	t.Parallel()
-	nats := natstest.Start(t, natstest.AnyPort).URL()
+	nats := natstest.Start(t).URL()
 	startHeddle(t, "HEDDLE_CLANG=/no/clang", "worker", "--nats", nats)
 	announced := startHeddle(t, "HEDDLE_Z3=/no/z3", "serve", "--nats", nats, "--addr", "127.0.0.1:0", "--data", t.TempDir(), "--token", "a-token-of-some-length")()
 	server := strings.Fields(strings.TrimPrefix(announced, "Heddle is at "))[0]

@@ -13,6 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"heddle/analysis"
 	"heddle/internal/queue"
 	"heddle/internal/queue/natstest"
@@ -24,7 +26,7 @@ const release = "test"
 func TestMain(m *testing.M) {
 	url := os.Getenv("WORK_FOR")
 	if url == "" {
-		os.Exit(m.Run())
+		goleak.VerifyTestMain(m) // which exits
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	go func() {
@@ -56,7 +58,7 @@ type fleet struct {
 
 func newFleet(t *testing.T, lease time.Duration, settings ...string) *fleet {
 	t.Parallel()
-	f := &fleet{t: t, nats: natstest.Start(t, natstest.AnyPort, settings...)}
+	f := &fleet{t: t, nats: natstest.Start(t, settings...)}
 	t.Cleanup(func() { t.Log("\n" + f.logged()) })
 	f.server = f.connect(release, lease)
 	return f
@@ -130,7 +132,10 @@ func (f *fleet) addStuckWorker() (process *os.Process, stopGently func()) {
 		_ = worker.Process.Kill()
 		_ = worker.Wait()
 	})
-	f.await("a query", func() bool { _, err := os.Stat(solver + ".asked"); return err == nil })
+	f.await("a query", func() bool {
+		_, err := os.Stat(solver + ".asked")
+		return err == nil || f.count("have died") > 0 // a delivery that came just too late for its request counts as a death
+	})
 	return worker.Process, func() { lifeline.Close() }
 }
 

@@ -38,7 +38,9 @@ const (
 	// callTimeout bounds a call to JetStream, and transferTimeout one that may move a large object.
 	callTimeout     = 3 * time.Second
 	transferTimeout = 30 * time.Second
-	retryDelay      = 500 * time.Millisecond
+	// setUpTimeout is longer, since a process that cannot join the queue does not start.
+	setUpTimeout = 30 * time.Second
+	retryDelay   = 500 * time.Millisecond
 	// shelfLife clears away what a process that died has left.
 	shelfLife = 24 * time.Hour
 )
@@ -68,7 +70,8 @@ func Connect(ctx context.Context, config Config) (*Queue, error) {
 	log := cmp.Or(config.Log, slog.Default())
 	config.Log, config.Lease = log, cmp.Or(config.Lease, defaultLease)
 	conn, err := nats.Connect(config.URL,
-		nats.Name("heddle"), nats.MaxReconnects(-1), nats.ReconnectWait(retryDelay), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
+		nats.Name("heddle"), nats.Timeout(setUpTimeout),
+		nats.MaxReconnects(-1), nats.ReconnectWait(retryDelay), nats.IgnoreAuthErrorAbort(), nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) { log.Warn("lost the connection to NATS", "error", err) }),
 		nats.ReconnectHandler(func(*nats.Conn) { log.Info("connected to NATS again") }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log.Warn("NATS reports an error", "error", err) }),
@@ -81,7 +84,9 @@ func Connect(ctx context.Context, config Config) (*Queue, error) {
 	}
 	q := &Queue{config: config, conn: conn}
 	if q.jetStream, err = jetstream.New(conn, jetstream.WithDefaultTimeout(callTimeout)); err == nil {
-		q.tasks, q.consumer, q.objects, err = q.provide(ctx)
+		settingUp, cancel := context.WithTimeout(ctx, setUpTimeout)
+		defer cancel()
+		q.tasks, q.consumer, q.objects, err = q.provide(settingUp)
 	}
 	if err == nil {
 		return q, nil

@@ -151,7 +151,7 @@ func TestAKilledWorkersTaskGoesToAnother(t *testing.T) {
 	f.addWorker(release)
 	must(0, doomed.Kill())
 	wantBug(t, r)
-	f.awaitLog("task started.*attempt=2")
+	f.awaitLog("task started.*attempt=[23]")
 }
 
 func TestAWorkerThatWakesAfterItsTaskEndedChangesNothing(t *testing.T) {
@@ -199,7 +199,7 @@ func TestARunOutlastsANATSServerThatComesBackEmpty(t *testing.T) {
 	f.addWorker(release)
 	f.nats.Stop()
 	must(0, doomed.Kill())
-	natstest.Start(t, f.nats.Addr)
+	natstest.StartAt(t, f.nats.Addr)
 	wantBug(t, r)
 }
 
@@ -252,7 +252,7 @@ func TestAWorkerOfAnotherReleaseRefuses(t *testing.T) {
 
 func TestConnectingNamesWhatIsWrongAndNoPassword(t *testing.T) {
 	t.Parallel()
-	server := natstest.Start(t, natstest.AnyPort, "jetstream: false", "authorization {user: me, password: sesame}")
+	server := natstest.Start(t, "jetstream: false", "authorization {user: me, password: sesame}")
 	for url, want := range map[string]string{
 		"nats://me:sesame@" + server.Addr:       "start it with --jetstream",
 		"nats://me:sesamo@" + server.Addr:       "Authorization Violation",

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"heddle/internal/porttest"
 )
 
 // Server is a running nats-server.
@@ -23,14 +25,17 @@ type Server struct {
 // URL is where clients reach it.
 func (s *Server) URL() string { return "nats://" + s.Addr }
 
-// AnyPort is the address that takes a free port.
-const AnyPort = "127.0.0.1:-1"
-
 // untilInputEnds runs a command, and kills it when its input closes: so even a test that panics leaves no server.
 const untilInputEnds = `exec 3<&0; (read _ <&3; kill -9 $$) 2>/dev/null & exec "$0" "$@"`
 
-// Start starts a server with JetStream and an empty store. settings are lines for its configuration file.
-func Start(t *testing.T, addr string, settings ...string) *Server {
+// Start starts a server with JetStream. settings are lines for its configuration file.
+func Start(t *testing.T, settings ...string) *Server {
+	t.Helper()
+	return StartAt(t, porttest.Reserve(t), settings...)
+}
+
+// StartAt starts one, with an empty store, where another has stopped.
+func StartAt(t *testing.T, addr string, settings ...string) *Server {
 	t.Helper()
 	dir := t.TempDir()
 	config := filepath.Join(dir, "nats.conf")
