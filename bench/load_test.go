@@ -107,11 +107,11 @@ func (l *load) submitAndWatch(ctx context.Context, dialer *websocket.Dialer, sou
 	return w, w.connect(ctx, dialer)
 }
 
-// submitAndStall starts a run with many findings, and watches it through a socket that holds little.
+// submitAndStall starts a run with many long findings, and watches it through a socket that holds little.
 func (l *load) submitAndStall(ctx context.Context) (*watcher, error) {
-	const races = 400
+	const races, nameLength = 100, 4000
 	var source strings.Builder
-	fmt.Fprintf(&source, "#include <pthread.h>\nint x[%d];\nvoid *set(void *arg) {\n", races)
+	fmt.Fprintf(&source, "#include <pthread.h>\n#define x %s\nint x[%d];\nvoid *set(void *arg) {\n", strings.Repeat("x", nameLength), races)
 	for i := range races {
 		fmt.Fprintf(&source, "x[%d] = 1;\n", i)
 	}
@@ -123,7 +123,7 @@ func (l *load) submitAndStall(ctx context.Context) (*watcher, error) {
 				syscall.SetsockoptInt(int(socket), syscall.IPPROTO_TCP, syscall.TCP_MAXSEG, 256))
 		}), err)
 	}}
-	return l.submitAndWatch(ctx, &websocket.Dialer{NetDialContext: narrow.DialContext}, source.String(), "2")
+	return l.submitAndWatch(ctx, &websocket.Dialer{NetDialContext: narrow.DialContext}, source.String(), "5")
 }
 
 // watcher follows one run.
