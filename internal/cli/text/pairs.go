@@ -88,12 +88,12 @@ func (p *Printer) pairRow(pair *analysis.Pair) pairRow {
 
 func (p *Printer) pairsSummary(total, variables int) {
 	report := p.report
-	summary := count(total, "pair")
-	if len(report.Pairs) < total {
-		summary = fmt.Sprintf("the query selects %d of %s", len(report.Pairs), summary)
-	}
+	summary := count(len(report.Pairs), "pair")
 	if variables > 0 {
 		summary += " on " + count(variables, "variable")
+	}
+	if len(report.Pairs) < total {
+		summary = fmt.Sprintf("of %d in all, the query selects %s", total, summary)
 	}
 	var unmet []analysis.Pair
 	for _, pair := range report.Pairs {
