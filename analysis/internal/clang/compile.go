@@ -12,7 +12,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -166,16 +165,14 @@ func (b *build) compile(ctx context.Context, u *unit, dependencies string) error
 	return nil
 }
 
-var (
-	makeWord    = regexp.MustCompile(`(?:\\[ #]|[^\s\\])+`)
-	makeEscapes = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")
-)
+// A zero byte, which no name has, stands for an escaped space while the list is split.
+var makeEscapes = strings.NewReplacer(`\ `, "\x00", `\#`, "#", "$$", "$", `\`, " ")
 
 // prerequisites returns the files that a rule in make's syntax depends on.
 func prerequisites(rule []byte) (names []string) {
-	_, list, _ := bytes.Cut(rule, []byte(":"))
-	for _, word := range makeWord.FindAll(list, -1) {
-		names = append(names, makeEscapes.Replace(string(word)))
+	_, list, _ := strings.Cut(string(rule), ":")
+	for word := range strings.FieldsFuncSeq(makeEscapes.Replace(list), func(r rune) bool { return r == ' ' || r == '\n' }) {
+		names = append(names, strings.ReplaceAll(word, "\x00", " "))
 	}
 	return names
 }

@@ -3,6 +3,8 @@ package clang
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -111,4 +113,10 @@ func allowPath(ruleset uintptr, path string, access uint64) error {
 		return errno
 	}
 	return nil
+}
+
+// isPrivate reports whether only this user can have written a file.
+func isPrivate(file fs.FileInfo) bool {
+	status, ok := file.Sys().(*syscall.Stat_t)
+	return ok && int(status.Uid) == os.Geteuid() && file.Mode()&0o022 == 0
 }

@@ -15,11 +15,12 @@ import (
 
 const (
 	oldestVersion = 15 // the first with opaque pointers
+	// Looking up each name takes a tenth of the time of listing /usr/bin. LLVM has two releases a year.
+	newestNamed   = 50
 	installAdvice = "install it with `sudo apt-get install clang-19`, or set HEDDLE_CLANG to its path"
 )
 
 var (
-	compilerName  = regexp.MustCompile(`^clang(-\d+)?$`)
 	versionInPath = regexp.MustCompile(`(?:/clang-(\d+)|/llvm-(\d+)/bin/clang)$`)
 	versionPrefix = regexp.MustCompile(`^(\d+)`)
 )
@@ -46,11 +47,14 @@ func Find(configured string) (string, error) {
 func newestOnPath() (string, error) {
 	newest, newestVersion := "", oldestVersion-1
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		candidates, _ := filepath.Glob(filepath.Join(dir, "clang*"))
-		for _, path := range candidates {
-			if !filepath.IsAbs(path) || !compilerName.MatchString(filepath.Base(path)) {
-				continue
-			}
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		paths := []string{filepath.Join(dir, "clang")}
+		for version := newestVersion + 1; version <= newestNamed; version++ {
+			paths = append(paths, paths[0]+"-"+strconv.Itoa(version))
+		}
+		for _, path := range paths {
 			if _, err := exec.LookPath(path); err != nil {
 				continue
 			}

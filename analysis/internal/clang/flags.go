@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // settings is a list of compiler flags, checked and spelled for `clang -cc1`.
@@ -40,11 +41,13 @@ var (
 	verbatimFlag = regexp.MustCompile(`^-(std=[a-z0-9:]+|fpack-struct=\d+|fno-builtin-\w+)$`)
 	// idleFlag matches flags about warnings, optimization, code generation and linking, which
 	// are accepted so that a real command line can be pasted, and have no effect.
-	idleFlag = regexp.MustCompile(`^-(c|w|pipe|pthreads?|pedantic(-errors)?|static|shared|rdynamic|(no-)?pie|MM?D|MP|` +
-		`O\w*|g(\d|gdb\d?|dwarf(-\d)?)?|[lL].+|Wl,.*|W[^,]*|m(arch|tune|fpmath)=.+|m(no-)?(sse|avx|cx16|mmx|popcnt|bmi|red-zone)[\w.]*|` +
-		`f(no-)?(PIC|pic|PIE|pie|common|signed-char|gnu89-inline|strict-aliasing|omit-frame-pointer|permissive|plt|lto(=\w+)?|` +
-		`inline[\w-]*|unroll[\w-]*|stack-[\w-]+|sanitize[\w=,-]+|visibility=\w+|diagnostics-[\w=-]+|color-diagnostics|` +
-		`(function|data)-sections|(asynchronous-)?unwind-tables|exceptions|cf-protection(=\w+)?|message-length=\d+))$`)
+	idleFlag = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^-(c|w|pipe|pthreads?|pedantic(-errors)?|static|shared|rdynamic|(no-)?pie|MM?D|MP|` +
+			`O\w*|g(\d|gdb\d?|dwarf(-\d)?)?|[lL].+|Wl,.*|W[^,]*|m(arch|tune|fpmath)=.+|m(no-)?(sse|avx|cx16|mmx|popcnt|bmi|red-zone)[\w.]*|` +
+			`f(no-)?(PIC|pic|PIE|pie|common|signed-char|gnu89-inline|strict-aliasing|omit-frame-pointer|permissive|plt|lto(=\w+)?|` +
+			`inline[\w-]*|unroll[\w-]*|stack-[\w-]+|sanitize[\w=,-]+|visibility=\w+|diagnostics-[\w=-]+|color-diagnostics|` +
+			`(function|data)-sections|(asynchronous-)?unwind-tables|exceptions|cf-protection(=\w+)?|message-length=\d+))$`)
+	})
 )
 
 // SplitFlag returns the first flag of a list, its value if it takes one, and the rest of the list.
@@ -92,7 +95,7 @@ func parseFlags(flags []string) (*settings, error) {
 			s.language = append(s.language, languageFlags[flag])
 		case verbatimFlag.MatchString(flag):
 			s.language = append(s.language, flag)
-		case !idleFlag.MatchString(flag):
+		case !idleFlag().MatchString(flag):
 			return nil, inputErrorf("the compiler flag %q is not accepted: Heddle takes -D, -U, -I, -include, -std=, -m32, "+
 				"-W… and the flags that choose a dialect of C, such as -fgnu89-inline and -fwrapv", flag)
 		}

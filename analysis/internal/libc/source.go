@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +17,7 @@ import (
 	"heddle/analysis/internal/llvm"
 )
 
-// The part of the library that is written in C. A file is compiled when a program first needs it.
+// The part of the library that is written in C. A file is compiled when a program first needs it, and then kept.
 //
 //go:embed c
 var sourceFiles embed.FS
@@ -32,13 +31,34 @@ const (
 
 var hookNames = []string{emitHook, flushHook, bufferingHook}
 
-// A file's exports are found without compiling it: a definition starts at the margin, and an
-// ALIAS gives its first argument's function more names, and NAMED_AS starts with a name.
-var (
-	definition = regexp.MustCompile(`(?m)^(?:[A-Za-z_][\w ]*[ *]+(\w+)(?:\(.*\) \{| = |;)|(?:ALIAS\(\w+, |NAMED_AS\()(\w+))`)
-	notExport  = regexp.MustCompile(`^(static|typedef|extern|enum) `)
-	mention    = regexp.MustCompile(`(\w+)\(`)
-)
+// export returns the name that a line of the library defines, if any, without compiling it. A definition
+// starts at the margin, an ALIAS gives its first argument's function another name, and NAMED_AS starts with
+// a name. Every run reads every line, which takes a regular expression ten times as long.
+func export(line string) string {
+	first := firstWord(line)
+	switch first {
+	case "", "static", "typedef", "extern", "enum":
+		return ""
+	case "ALIAS":
+		_, rest, _ := strings.Cut(line, ", ")
+		return firstWord(rest)
+	case "NAMED_AS":
+		return firstWord(line[len("NAMED_AS("):])
+	}
+	rest := strings.TrimLeft(line, wordBytes+" *")
+	declarator := line[:len(line)-len(rest)]
+	if strings.HasPrefix(rest, "= ") {
+		declarator = strings.TrimSuffix(declarator, " ")
+	} else if isFunction := strings.HasPrefix(rest, "(") && strings.Contains(rest, ") {"); !isFunction && !strings.HasPrefix(rest, ";") {
+		return ""
+	}
+	return lastWord(declarator[len(first):])
+}
+
+const wordBytes = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+func firstWord(text string) string { return text[:len(text)-len(strings.TrimLeft(text, wordBytes))] }
+func lastWord(text string) string  { return text[len(strings.TrimRight(text, wordBytes)):] }
 
 type sourceIndex struct {
 	files     map[string][]byte
@@ -57,9 +77,12 @@ var sources = sync.OnceValue(func() sourceIndex {
 			continue
 		}
 		index.files[name] = content
-		for _, match := range definition.FindAllStringSubmatch(string(content), -1) {
-			if !notExport.MatchString(match[0]) {
-				index.definedIn[match[1]+match[2]] = name
+		for line := range strings.Lines(string(content)) {
+			if line[0] <= ' ' { // most are indented
+				continue
+			}
+			if defined := export(line); defined != "" {
+				index.definedIn[defined] = name
 			}
 		}
 	}
@@ -70,8 +93,8 @@ var sources = sync.OnceValue(func() sourceIndex {
 func (s sourceIndex) require(name string, needed map[string]bool) {
 	if file := s.definedIn[name]; file != "" && !needed[file] {
 		needed[file] = true
-		for _, match := range mention.FindAllSubmatch(s.files[file], -1) {
-			s.require(string(match[1]), needed)
+		for before := range strings.SplitSeq(string(s.files[file]), "(") {
+			s.require(lastWord(before), needed)
 		}
 	}
 }
@@ -125,11 +148,11 @@ func libraryUnits(ctx context.Context, compiler, target string, files []string) 
 		}
 	}
 	if len(job.Files) > 0 {
-		compiled, err := clang.Compile(ctx, job)
+		modules, err := clang.CompileOnce(ctx, job)
 		if err != nil {
 			return nil, err
 		}
-		for _, module := range compiled.Modules {
+		for _, module := range modules {
 			unit, err := llvm.Parse(llvm.Module{Name: libraryPrefix + module.Name, Text: module.Text, Library: true})
 			if err != nil {
 				return nil, err
