@@ -116,6 +116,9 @@ func (f fixture) judge(report *analysis.Report) (complaints []string) {
 			complaints = append(complaints, fmt.Sprintf("surplus %s at line %d: %s", finding.Kind, finding.At.Line, finding.Message))
 		}
 	}
+	if report.Options.Engine == "states" && !report.Covered {
+		return complaints // it gives up on most programs
+	}
 	hunts := f.options.Engine == "" && slices.Contains([]string{"defuse", "selective", "random"}, report.Options.Engine)
 	for _, bug := range f.bugs {
 		if !hunts && !slices.ContainsFunc(report.Findings, bug.matches) {

@@ -129,3 +129,47 @@ func generateRepetitive(seed uint64) string {
 	fmt.Fprintf(&text, "%sassert(x + y + n != %s);\nreturn 0; }\n", work(), number(9))
 	return text.String()
 }
+
+// generateLocked writes a program that keeps each variable under one lock, and leaves stale values in arrays.
+func generateLocked(seed uint64) string {
+	random := rand.New(rand.NewPCG(seed, 3))
+	pick := func(options ...string) string { return options[random.IntN(len(options))] }
+	number := func(below int) string { return strconv.Itoa(random.IntN(below)) }
+	work := func() string {
+		cell := pick("stack.cells", "stack.cells", "wide") + "[" + pick("stack.top", "stack.top", "i", "r & 3", number(4)) + "]"
+		return pick(
+			"if (stack.top < 3) stack.cells[stack.top++] = "+pick("i", "r", number(3))+";", "if (stack.top) r = stack.cells[--stack.top];",
+			cell+" = "+pick("i", "r", "x", number(3))+";", cell+" = "+number(4)+";", cell+"++;", "r = "+cell+";", "assert("+cell+" != 2 + "+number(3)+");",
+			"x = !x;", "if (x) "+cell+" = 3;", "if ("+cell+" == 1) x = 2;", "*(char *)&"+cell+" = "+number(2)+";", "r = 6 / ("+cell+" - 3);",
+			pick("__builtin_memset(wide, 0, 12);", "__builtin_memmove(stack.cells, stack.cells + 1, 12);", "assert(r != 3);"),
+		) + "\n"
+	}
+	statement := func() string {
+		locked, other := "pthread_mutex_lock(&m);\n"+work()+pick("", work()), "pthread_mutex_lock(&k);\n"+pick("y++;", "r += y;", "slots[y & 1] = r;")+"\n"
+		return pick(
+			locked+"pthread_mutex_unlock(&m);\n", "for (int i = 0; i < 2; i++) {\n"+locked+"pthread_mutex_unlock(&m); }\n",
+			"for (int i = 1; i < 3; i++) {\n"+locked+"pthread_mutex_unlock(&m); }\n",
+			pick(other, locked+other+"pthread_mutex_unlock(&m);\n", other+locked+"pthread_mutex_unlock(&m);\n")+"pthread_mutex_unlock(&k);\n",
+			pick("sem_post(&s);\n", "sem_post(&s); sem_wait(&s);\n", "if (!pthread_mutex_trylock(&m)) {\n"+work()+"pthread_mutex_unlock(&m); }\n"),
+		)
+	}
+	var text strings.Builder
+	text.WriteString(prelude + "struct { int cells[4], top; } stack; long wide[4];\n")
+	threads := 2 + random.IntN(2)
+	for i := range 2 {
+		fmt.Fprintf(&text, "void *thread%d(void *arg) { int r = 0, i = 0;\n", i)
+		for range 4 - threads + random.IntN(2) {
+			text.WriteString(statement())
+		}
+		text.WriteString("return 0; }\n")
+	}
+	text.WriteString("int main(void) { int r = 0, i = 0; pthread_t t[3];\n" + work())
+	for i := range threads {
+		fmt.Fprintf(&text, "pthread_create(&t[%d], 0, thread%d, 0);\n", i, i%2)
+	}
+	for _, i := range random.Perm(threads) {
+		fmt.Fprintf(&text, "pthread_join(t[%d], 0);\n%s", i, pick("", "", "", "", "", statement()))
+	}
+	text.WriteString(work() + "assert(stack.cells[" + number(3) + "] + r != " + number(5) + ");\nreturn 0; }\n")
+	return text.String()
+}

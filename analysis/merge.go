@@ -17,6 +17,8 @@ func mergeReports(reports []*Report, streamed []Finding, firstBugOnly bool) *Rep
 	if refuted := len(merged.Findings) > 0 && len(decisive.Findings) == 0; !refuted {
 		merged.Exhaustive, merged.Covered, merged.PairsComplete = decisive.Exhaustive, decisive.Covered, decisive.PairsComplete
 	}
+	// A search that is no proof has all the pairs if it has met each that the static analysis allows.
+	merged.PairsComplete = merged.PairsComplete || slices.ContainsFunc(reports, func(r *Report) bool { return r.PairsComplete && !r.Exhaustive })
 	switch {
 	case len(merged.Findings) > 0 && firstBugOnly:
 		merged.Findings = []Finding{slices.MinFunc(merged.Findings, compareTellings)}
@@ -126,7 +128,7 @@ func (p *Pair) key() pairKey {
 // mergePairs gives each pair and escort pair the status and the witness of the first report that met it.
 func mergePairs(merged *Report, reports []*Report) {
 	places, uncovered := map[pairKey]int{}, EscortOpen
-	if merged.PairsComplete {
+	if merged.Exhaustive {
 		uncovered = EscortInfeasible
 	}
 	for _, report := range reports {

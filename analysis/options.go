@@ -15,7 +15,7 @@ import (
 
 // The values that Options allow.
 var (
-	Engines       = []string{"auto", "defuse", "selective", "unfold", "prune", "random"}
+	Engines       = []string{"auto", "defuse", "selective", "unfold", "prune", "states", "random"}
 	Checks        = machine.CheckNames
 	DefaultChecks = []string{"assert", "race", "deadlock", "livelock", "memory", "uninit", "divide", "api"}
 	Reductions    = []string{"slicing", "summaries", "cutoffs", "symmetry"}
@@ -40,6 +40,8 @@ type Options struct {
 	Timeout     time.Duration `json:"timeout_ns,omitempty"`   // DefaultTimeout if 0
 	MemoryLimit int64         `json:"memory_limit,omitempty"` // in bytes; DefaultMemoryLimit if 0
 
+	// OnlyPairs lets Pairs stop soon after every pair is settled, even if bugs or a proof may be left.
+	OnlyPairs bool `json:"-"`
 	// HostFiles lets the compiler read headers from this machine, relative to the working
 	// directory. Without it, as for uploads, the compiler sees only the
 	// sources and the system headers.

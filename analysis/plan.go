@@ -8,6 +8,7 @@ import (
 	"heddle/analysis/internal/engine/prune"
 	"heddle/analysis/internal/engine/random"
 	"heddle/analysis/internal/engine/selective"
+	"heddle/analysis/internal/engine/states"
 	"heddle/analysis/internal/engine/unfold"
 )
 
@@ -17,6 +18,7 @@ var engines = map[string]engine.Engine{
 	"selective": selective.Run,
 	"unfold":    unfold.Run,
 	"prune":     prune.Run,
+	"states":    states.Run,
 	"random":    random.Run,
 }
 
@@ -24,9 +26,10 @@ var engines = map[string]engine.Engine{
 // way; the leads let the quick hunters go first, and STEM classify pairs before a prover meets them.
 func auto(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	const quickHunt, fullPrediction = 300_000, 100_000_000
-	stem := engine.Entrant{Engine: defuse.Run, Share: 1}
+	stem, locked := engine.Entrant{Engine: defuse.Run, Share: 1}, engine.Entrant{Engine: states.Run, Share: 2}
 	if search.Pairs {
 		stem.Share, stem.Lead = 3, fullPrediction
+		locked.Share, locked.Lead = 6, 3*fullPrediction/2
 	}
 	return search.Share(ctx, []engine.Entrant{
 		{Engine: prune.Run, Share: 2},
@@ -34,5 +37,6 @@ func auto(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		{Engine: random.Run, Share: 1, Lead: quickHunt},
 		stem,
 		{Engine: selective.Run, Share: 1},
+		locked,
 	})
 }

@@ -152,7 +152,7 @@ func (r *results) addPairs(report *Report) {
 		escort := Escort{Write: branch(e.Write), Read: branch(e.Read), Variables: e.Variables, Status: EscortOpen}
 		if index, met := covered[[2]flow.Branch{e.Write, e.Read}]; met {
 			escort.Status, escort.Witness = EscortCovered, &index
-		} else if report.PairsComplete {
+		} else if report.Exhaustive {
 			escort.Status = EscortInfeasible
 		}
 		report.Escorts = append(report.Escorts, escort)

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 
-	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 )
@@ -48,7 +47,6 @@ func (r *results) unmetPairs(complete bool) (pairs []Pair) {
 		}
 		return false
 	}
-	siteOf := func(at flow.Point) ir.SiteID { return program.Functions[at.Function].Code[at.PC].Site }
 	access := func(site ir.SiteID) Access {
 		return Access{Location: r.location(site), Expression: program.Sites[site].Expression}
 	}
@@ -57,10 +55,7 @@ func (r *results) unmetPairs(complete bool) (pairs []Pair) {
 		if considered++; considered > mostConsidered || len(pairs) == mostUnmet {
 			break
 		}
-		write, read := potential.Initial, siteOf(potential.Read)
-		if write == 0 {
-			write = siteOf(potential.Write)
-		}
+		write, read := r.search.Sites(potential)
 		key := r.search.Key(potential.Variable, write, read)
 		id := identity{lines{key.Write, key.Read}, key.Variable}
 		if !listed[id] && key.Write.Line != 0 && key.Read.Line != 0 && !mayBeMet(id.variable, id.lines) {

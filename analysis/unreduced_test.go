@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -71,21 +72,33 @@ func answers(report *Report) map[string]bool {
 }
 
 func TestEnginesAgreeWithAnUnreducedSearch(t *testing.T) {
-	compareEngines(t, 40, generateSmall, Engines, func(p *Program, options Options, pairs bool) (*Report, error) {
+	compareEngines(t, 40, generateSmall, Engines, []string{"auto", "prune", "unfold"}, func(p *Program, options Options, pairs bool) (*Report, error) {
 		return p.searchWith(t.Context(), unreduced, options, pairs, time.Now())
 	})
 }
 
 // Summaries, cutoffs and symmetry seldom apply to a program that is small enough for an unreduced search.
 func TestReductionsAgreeWithPlainDPOR(t *testing.T) {
-	compareEngines(t, 40, generateRepetitive, []string{"unfold", "prune"}, func(p *Program, options Options, pairs bool) (*Report, error) {
-		options.Engine, options.Without, options.Timeout = "prune", Reductions, 500*time.Millisecond
-		return p.search(t.Context(), options, pairs, time.Now())
-	})
+	compareEngines(t, 40, generateRepetitive, []string{"unfold", "prune", "states"}, []string{"unfold", "prune"}, plainDPOR(t))
 }
 
-// compareEngines takes more seeds from $HEDDLE_SEEDS, as FROM:TO.
-func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, engines []string, judge func(*Program, Options, bool) (*Report, error)) {
+// Most other seeded programs share something without a lock, and the states engine gives up on those.
+func TestStatesAgreeWithPlainDPOR(t *testing.T) {
+	compareEngines(t, 24, generateLocked, []string{"states"}, []string{"states"}, plainDPOR(t))
+}
+
+type judge func(p *Program, options Options, pairs bool) (*Report, error)
+
+func plainDPOR(t *testing.T) judge {
+	return func(p *Program, options Options, pairs bool) (*Report, error) {
+		options.Engine, options.Without, options.Timeout = "prune", Reductions, 500*time.Millisecond
+		return p.search(t.Context(), options, pairs, time.Now())
+	}
+}
+
+// compareEngines requires every answer of the provers, and of any engine that claims to be done. It takes
+// more seeds from $HEDDLE_SEEDS, as FROM:TO.
+func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, engines, provers []string, judge judge) {
 	t.Parallel()
 	from, to := uint64(0), seeds
 	if seeds := os.Getenv("HEDDLE_SEEDS"); seeds != "" {
@@ -114,11 +127,19 @@ func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, en
 			if err != nil {
 				t.Fatalf("seed %d, %s: %v", seed, options.Engine, err)
 			}
+			// A variable counts as shared for the states engine even if its two threads touch it in different executions.
+			report.Pairs = slices.DeleteFunc(report.Pairs, func(p Pair) bool {
+				return slices.Contains([]string{"auto", "states"}, options.Engine) &&
+					!slices.ContainsFunc(truth.Pairs, func(other Pair) bool { return other.Variable == p.Variable && other.Witness != nil })
+			})
 			got, wrong := answers(report), false
 			for answer := range got {
 				wrong = wrong || !want[answer]
 			}
-			if proves := slices.Contains([]string{"auto", "prune", "unfold"}, options.Engine); proves {
+			for answer := range want {
+				wrong = wrong || (report.PairsComplete && strings.HasPrefix(answer, "pair") && !got[answer])
+			}
+			if report.Exhaustive || slices.Contains(provers, options.Engine) {
 				wrong = wrong || len(got) != len(want) || report.Verdict != truth.Verdict || report.PairsComplete != pairs
 			}
 			if wrong {

@@ -38,7 +38,7 @@ func (r *results) report(outcome engine.Outcome, cause error) *Report {
 		report.Verdict = Safe
 	}
 	if r.search.Pairs {
-		report.PairsComplete = proved
+		report.PairsComplete = proved || r.search.MetEveryPair()
 		r.addPairs(report)
 	}
 	report.Stats = r.stats()
@@ -51,6 +51,9 @@ func (r *results) whyStopped(outcome engine.Outcome, cause error, gaps []machine
 	}
 	if outcome.Exhaustive && len(gaps) == 0 {
 		return StoppedFinished, ""
+	}
+	if errors.Is(cause, engine.PairsSettled{}) {
+		return StoppedFinished, "every pair is settled, so the search stopped short of a proof. Use check for a verdict"
 	}
 	// What Heddle cannot run matters more than a budget: no budget would be enough.
 	for _, kind := range []machine.GapKind{machine.Unsupported, machine.OutOfMemory, machine.Bound} {

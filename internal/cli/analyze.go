@@ -50,7 +50,7 @@ func (run *invocation) checkCommand() *cobra.Command {
 }
 
 func (run *invocation) pairsCommand() *cobra.Command {
-	var q question
+	q := question{options: analysis.Options{OnlyPairs: true}}
 	var out output
 	var queryText string
 	command := &cobra.Command{

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"heddle/analysis/internal/flow"
 	"heddle/analysis/internal/ir"
@@ -58,6 +59,9 @@ type pairTable struct {
 	contended map[string]bool // the variables that two threads have touched
 	witnesses []witness.Witness
 	flows     map[Flow]int // to a witness
+
+	findPossible sync.Once
+	possible     *possiblePairs
 }
 
 func newPairTable() pairTable {
@@ -161,7 +165,17 @@ func HasFirstValue(o *machine.Object) bool {
 	return o.Storage == machine.Static || o.Storage == machine.PerThread
 }
 
-func (w *Worker) harvestPairs(complete bool) (added int) {
+// HarvestSince is Harvest for a partial execution whose first accesses have been harvested.
+func (w *Worker) HarvestSince(access int) {
+	w.Search.Stats.Partial.Add(1)
+	if w.count(); w.LogAlone {
+		w.harvestPairsSince(max(access, 1), false)
+	}
+}
+
+func (w *Worker) harvestPairs(complete bool) (added int) { return w.harvestPairsSince(1, complete) }
+
+func (w *Worker) harvestPairsSince(first int, complete bool) (added int) {
 	var outcome Seen
 	if len(w.Failures) > 0 {
 		outcome = SeenFailing
@@ -169,7 +183,7 @@ func (w *Worker) harvestPairs(complete bool) (added int) {
 		outcome = SeenPassing
 	}
 	shared := -1 // the index of this execution's witness, once it needs one
-	for i := 1; i < len(w.Accesses); i++ {
+	for i := first; i < len(w.Accesses); i++ {
 		whole := w.Accesses[i]
 		a, o := &whole, w.Object(whole.Object)
 		if !HasPairs(a, o) {
@@ -197,6 +211,7 @@ func (w *Worker) harvestPairs(complete bool) (added int) {
 		cached.seen |= seen
 		added += w.addPair(cached, a, o, &shared)
 	}
+	w.Search.stopIfSettled()
 	return added
 }
 

@@ -37,6 +37,7 @@ type Question struct {
 	Jobs    int
 	Without []string
 
+	OnlyPairs bool // it may stop once they are settled
 	Selective Selective
 }
 
@@ -147,7 +148,7 @@ func (s *Search) Notices() machine.Notices {
 func (s *Search) known(identity machine.Identity) bool {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.identities[identity]
+	return s.identities[identity] || (identity.Check == machine.Race && len(s.findings) >= maxFindings)
 }
 
 // maxFindings keeps a report readable; past it, a program has one cause many times over.

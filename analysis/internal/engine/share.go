@@ -121,6 +121,14 @@ func (r *rota) pass(from *turn) {
 	next.granted <- struct{}{}
 }
 
+// GiveUpLead has the engine take turns with the others from now on.
+func (w *Worker) GiveUpLead() {
+	if t := w.Search.turn; t != nil && t.used < 0 {
+		t.used = 0
+		t.spend(turnWork)
+	}
+}
+
 func (t *turn) await() {
 	<-t.granted
 	t.began = time.Now()

@@ -64,23 +64,30 @@ func (f *Facts) reachedBy(writes []access, written, read *location) func(access)
 			return true
 		}
 		if reached == nil {
-			reached = make([]bool, len(b.Code))
-			var pending []int32
+			var after []int32
 			for _, w := range writes {
-				pending = append(pending, b.Successors(int(w.pc))...)
-				// A call may write and then read.
-				reached[w.pc] = b.Code[w.pc].Op == ir.Call
+				after = append(after, b.Successors(int(w.pc))...)
 			}
-			for expanded := make([]bool, len(b.Code)); len(pending) > 0; pending = pending[1:] {
-				pc := pending[0]
-				if !expanded[pc] && !f.overwrites(&b.Code[pc], written) && !f.overwrites(&b.Code[pc], read) {
-					pending = append(pending, b.Successors(int(pc))...)
-				}
-				reached[pc], expanded[pc] = true, true
+			reached = f.reachedWithout(b, after, written, read)
+			for _, w := range writes { // a call may write and then read
+				reached[w.pc] = reached[w.pc] || b.Code[w.pc].Op == ir.Call
 			}
 		}
 		return reached[r.pc]
 	}
+}
+
+// reachedWithout returns the instructions that can follow some others before either location is overwritten.
+func (f *Facts) reachedWithout(b *body, pending []int32, one, other *location) []bool {
+	reached := make([]bool, len(b.Code))
+	for ; len(pending) > 0; pending = pending[1:] {
+		pc := pending[0]
+		if !reached[pc] && !f.overwrites(&b.Code[pc], one) && !f.overwrites(&b.Code[pc], other) {
+			pending = append(pending, b.Successors(int(pc))...)
+		}
+		reached[pc] = true
+	}
+	return reached
 }
 
 // overwrites reports whether an instruction is sure to replace all of a location.

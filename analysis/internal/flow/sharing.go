@@ -89,7 +89,7 @@ type effects struct {
 }
 
 func (c *collector) note(at access, r region, directions [2]bool) {
-	if !r.escaped || r.function >= 0 || r.global != nil && r.global.ReadOnly || c.entries > maxEntries {
+	if !r.escaped || r.function >= 0 || r.global != nil && (r.global.ReadOnly || r.global.Undefined) || c.entries > maxEntries {
 		return
 	}
 	l := c.locations[r]

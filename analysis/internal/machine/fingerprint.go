@@ -48,6 +48,7 @@ type tracking struct {
 	tests    []test         // each condition that a thread has decided, once
 	tested   map[test]bool
 	stored   []term.ID // in the current step
+	leftOut  *Thread
 	// Outcome tells apart the variants of the latest step, whatever other threads have decided.
 	Outcome Fingerprint
 }
@@ -128,6 +129,9 @@ func (m *Machine) printDefinition(o *Object, write *Access) {
 
 // printThread adds a thread to the Prints, or takes it away.
 func (m *Machine) printThread(t *Thread, adds bool) {
+	if t == m.leftOut {
+		return
+	}
 	id := 3<<32 | uint64(t.ID)
 	shape := Fact(id, uint64(t.spawned)<<16|uint64(t.Status)<<8|uint64(min(t.Events, 2))).Then(t.kin)
 	variables, waits := Fact(id, 0), Fact(id, uint64(t.Waiting))

@@ -75,6 +75,9 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 			t.unanalysed = t.unanalysed[1:]
 			err = t.analyse(next)
 		case len(t.unsolved) > 0:
+			if t.Search.Pairs { // one query can take longer than a whole proof
+				t.GiveUpLead()
+			}
 			next := t.unsolved[0]
 			t.unsolved, t.held = t.unsolved[1:], t.held-next.bytes()
 			err = t.solve(next)

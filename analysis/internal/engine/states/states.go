@@ -1,0 +1,165 @@
+// Package states visits each state of a program that keeps its shared data under locks, after
+// "Optimistic Synchronization-Based State-Space Reduction".
+//
+// It supposes that a locking discipline holds, under which an access to data commutes with whatever
+// another thread could do next. So it switches threads only at synchronization, and goes on from each
+// state once. It checks the discipline on every access that it runs, which is enough: the first breach
+// in any schedule follows steps that all commute, so the search meets a breach too.
+//
+// It gives up at a breach, at a decision on an input, and at a cycle of states. A program that it
+// finishes therefore has no race and no livelock, and every other bug and pair shows in some state.
+package states
+
+import (
+	"context"
+	"fmt"
+
+	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/machine"
+)
+
+// maxSteps bounds an execution, and so the recursion.
+const maxSteps = 50_000
+
+type explorer struct {
+	*engine.Worker
+	ctx        context.Context //nolint:containedctx // lives within one call of Run
+	discipline *discipline
+	table      *table
+	open       map[machine.Fingerprint]bool // the states that the execution passes through
+	enabled    []*machine.Thread            // a stack, of those at each open state
+	harvested  int                          // accesses
+	stopped    bool
+	obstacle   string // why, if it has given up
+}
+
+// Run is the engine.
+func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	if !search.Uses("cutoffs") || !search.StatesSuffice() {
+		return unsuited("equal states may not be merged"), nil
+	}
+	search.SetPhase("visiting every state")
+	return search.Prove(ctx, "states", func(w *engine.Worker, _ *engine.Twins) (engine.Outcome, error) {
+		e := &explorer{Worker: w, ctx: ctx, discipline: newDiscipline(w), table: newTable(w), open: map[machine.Fingerprint]bool{}}
+		w.KeepPrints(true)
+		if e.explore(w.Threads[0]); !e.stopped {
+			return engine.Outcome{Exhaustive: ctx.Err() == nil}, nil
+		}
+		if w.Harvest(false); e.obstacle != "" {
+			return unsuited(e.obstacle), nil
+		}
+		return engine.Outcome{Shortfall: fmt.Sprintf("the search was not done after %d states; %s", len(e.table.visited), w.Growth())}, nil
+	})
+}
+
+func unsuited(obstacle string) engine.Outcome {
+	return engine.Outcome{Shortfall: "the states engine gave up, since " + obstacle + ". Try the auto engine"}
+}
+
+// explore runs a thread's next step and all that can follow it. It returns the cells that were live.
+func (e *explorer) explore(t *machine.Thread) cellSet {
+	base, first := len(e.enabled), len(e.Accesses)
+	for {
+		e.LeaveOut(t)
+		if e.step(t); e.stopped {
+			e.LeaveOut(nil)
+			return cellSet{}
+		}
+		if next := e.commuting(t); next != nil {
+			t = next
+		} else if e.enabled = e.AppendEnabled(e.enabled); len(e.enabled) == base+1 {
+			t, e.enabled = e.enabled[base], e.enabled[:base]
+		} else {
+			break
+		}
+	}
+	e.LeaveOut(nil)
+	last := len(e.Accesses)
+	live := e.visit(e.enabled[base:])
+	e.enabled = e.enabled[:base]
+	return e.table.liveBefore(e.Accesses[first:last], live)
+}
+
+// visit tries each enabled thread, unless the state has been visited. It returns the live cells.
+func (e *explorer) visit(enabled []*machine.Thread) (live cellSet) {
+	if len(e.open) == 0 {
+		e.table.readAll()
+	}
+	state := e.Prints.State()
+	if known, visited := e.table.find(state); visited {
+		e.HarvestSince(e.harvested)
+		e.harvested = len(e.Accesses)
+		return known
+	}
+	switch {
+	case e.open[state]:
+		e.giveUp("the program may never end")
+	case e.ctx.Err() != nil || e.OutOfMemory(e.table.bytes()+e.discipline.bytes()):
+		e.stopped = true
+	case len(enabled) == 0:
+		e.Conclude()
+		e.Harvest(true)
+		e.harvested, e.stopped = len(e.Accesses), e.MustRestart()
+	default:
+		e.open[state] = true
+		live = e.branch(enabled)
+		delete(e.open, state)
+	}
+	if !e.stopped {
+		e.table.add(state, live)
+	}
+	return live
+}
+
+// branch leaves the table as it found it, and the machine wherever the last execution ended.
+func (e *explorer) branch(enabled []*machine.Thread) (live cellSet) {
+	mark, locks, cells := e.Mark(), e.discipline.mark(), e.table.mark()
+	for i := 0; i < len(enabled) && !e.stopped; i++ {
+		if i > 0 {
+			e.Restore(mark)
+			e.discipline.restore(locks)
+			e.harvested = min(e.harvested, len(e.Accesses))
+		}
+		live.include(e.explore(enabled[i]))
+		e.table.restore(cells)
+	}
+	return live
+}
+
+// commuting returns a thread whose next step may as well run now, or nil.
+func (e *explorer) commuting(latest *machine.Thread) *machine.Thread {
+	if latest.Status == machine.Running && commutes(&latest.Next) {
+		return latest
+	}
+	for _, t := range e.Threads {
+		if t.Status == machine.Running && commutes(&t.Next) {
+			return t
+		}
+	}
+	return nil
+}
+
+func commutes(step *machine.Event) bool { return step.Kind < machine.Spawn && step.Guard.Mask == 0 }
+
+func (e *explorer) step(t *machine.Thread) {
+	// A thread that joins the last other goes on alone, and its reads and unlocks count too.
+	failures, logged := len(e.Failures), e.Search.Pairs || t.Joins > 0 || t.Next.Kind == machine.Join
+	e.LogAlone = logged
+	e.Step(t)
+	if e.LogAlone = e.Search.Pairs; len(e.Failures) > failures {
+		e.ReportFailures()
+		e.stopped = e.MustRestart()
+	}
+	switch {
+	case len(e.Path) > 0:
+		e.giveUp("the way depends on an input, or on which thread a signal wakes")
+	case t.Waiting != machine.NotWaiting || e.Stuttered || (t.Joins > 0 && !logged):
+		e.giveUp("a thread polls")
+	case len(e.Steps) > maxSteps || len(e.Threads) > engine.MostThreads:
+		e.giveUp("an execution is too long")
+	case !e.discipline.keptByLatestStep() || !e.table.follow():
+		e.giveUp("threads share memory that no one lock protects")
+	}
+}
+
+func (e *explorer) giveUp(obstacle string) { e.stopped, e.obstacle = true, obstacle }
