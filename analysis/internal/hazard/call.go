@@ -100,7 +100,7 @@ func (w *walker) callModel(pc int32, binding *machine.Binding, args []value, s s
 		arg(0).lose()
 		return outcome{}
 	case machine.Spawns:
-		s = w.spawn(pc, arg(0), arg(2), arg(3), s)
+		s, result = w.spawn(pc, arg(0), arg(2), arg(3), s), value{span: only(0)}
 	case machine.Joins:
 		if joined := arg(0).handle; joined != nil {
 			s.running &^= joined.bit

@@ -36,6 +36,19 @@ func (s span) meet(other span) span   { return span{max(s.low, other.low), min(s
 func (s span) within(other span) bool { return s.meet(other) == s }
 func (s span) empty() bool            { return s.low > s.high }
 
+// without takes a number off either end, if it is there.
+func (s span) without(n int64) span {
+	switch {
+	case s == only(n):
+		return span{1, 0}
+	case s.low == n:
+		s.low++
+	case s.high == n:
+		s.high--
+	}
+	return s
+}
+
 // small spans can be added and multiplied with no overflow.
 func (s span) small() bool { return s.within(span{-1 << 31, 1 << 31}) }
 
@@ -181,6 +194,12 @@ func compare(in *ir.Instr, x, y value) value {
 			return x.negated(a)
 		}
 		return value{span: a, test: x.test}
+	}
+	if (in.Op == ir.Eq || in.Op == ir.Ne) && in.Width > 1 && b.low == b.high && in.A.IsRegister() {
+		if either.test = (test{in.A + 1, a.meet(b), a.without(b.low)}); in.Op == ir.Ne {
+			return either.negated(either.span)
+		}
+		return either
 	}
 	signed := in.Op == ir.Slt || in.Op == ir.Sle
 	if in.Op == ir.Eq || in.Op == ir.Ne || in.Width == 1 || (!signed && min(a.low, b.low) < 0) {

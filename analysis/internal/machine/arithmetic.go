@@ -11,6 +11,9 @@ func (m *Machine) arithmetic(in *ir.Instr, a, b Value) Value {
 	width := in.Width
 	switch in.Op {
 	case ir.UDiv, ir.URem, ir.SDiv, ir.SRem:
+		if b.Term == 0 && b.Bits != 0 && b.Bits != mask(width) {
+			break
+		}
 		if !m.require(m.Binary(ir.Ne, width, b, Value{})) {
 			m.crash(Divide, "division by zero")
 		}

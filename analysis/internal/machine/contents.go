@@ -15,6 +15,7 @@ type contents struct {
 	latest []int32    // each byte's latest Access; made on demand
 	stamps []uint64   // when each block was last saved in the trail
 	born   uint64
+	printDebt
 }
 
 // The marks of a byte.
@@ -52,7 +53,7 @@ func (c *contents) renew(size uint32, zeroed bool, stamp uint64) *contents {
 	if !zeroed {
 		fill(c.marks[:size], uninitializedByte)
 	}
-	c.born = stamp
+	c.born, c.printDebt = stamp, printDebt{}
 	return c
 }
 
@@ -164,9 +165,9 @@ func (m *Machine) write(o *Object, offset, size uint32, v Value) {
 	if v.Term != 0 {
 		m.stored = append(m.stored, v.Term)
 	}
-	m.printBytes(o, offset, size, false)
+	m.printChange(o, offset, size, false)
 	m.writeBytes(o, offset, size, v)
-	m.printBytes(o, offset, size, true)
+	m.printChange(o, offset, size, true)
 }
 
 func (m *Machine) writeBytes(o *Object, offset, size uint32, v Value) {
@@ -197,8 +198,8 @@ func blend(bytes []byte, word, written uint64) {
 func (m *Machine) copyBytes(to *Object, at uint32, from *Object, offset, size uint32) {
 	source, target := from.contents, to.contents
 	if m.printing {
-		m.printBytes(to, at, size, false)
-		defer m.printBytes(to, at, size, true)
+		m.printChange(to, at, size, false)
+		defer m.printChange(to, at, size, true)
 	}
 	if target.born != m.trail.stamp {
 		m.saveBlocks(target, at, size)
@@ -241,8 +242,8 @@ func (m *Machine) fillBytes(o *Object, offset, size uint32, with Value) {
 		return
 	}
 	if m.printing {
-		m.printBytes(o, offset, size, false)
-		defer m.printBytes(o, offset, size, true)
+		m.printChange(o, offset, size, false)
+		defer m.printChange(o, offset, size, true)
 	}
 	if c.born != m.trail.stamp {
 		m.saveBlocks(c, offset, size)

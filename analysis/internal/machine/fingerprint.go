@@ -44,11 +44,14 @@ func (p *Prints) State() Fingerprint { return p.Shape.Plus(p.Variables).Plus(p.I
 // tracking is what a machine needs in order to keep its Prints.
 type tracking struct {
 	printing bool
+	stepping bool           // a step is running, and is not being lifted
 	shapes   []*frameShapes // by FuncID
 	tests    []test         // each condition that a thread has decided, once
 	tested   map[test]bool
 	stored   []term.ID // in the current step
 	leftOut  *Thread
+	// unprinted are the objects that are out of the Prints until the current step ends.
+	unprinted []*Object
 	// Outcome tells apart the variants of the latest step, whatever other threads have decided.
 	Outcome Fingerprint
 }
@@ -96,6 +99,45 @@ func (m *Machine) printBytes(o *Object, offset, size uint32, adds bool) {
 	part.change(sum, adds)
 }
 
+// printDebt is what one step has cost in printing an object's bytes.
+type printDebt struct {
+	step      int64
+	printed   uint32
+	unprinted bool
+}
+
+// printChange is printBytes, before and after a write. Once a step has written as many bytes as an
+// object has, it is cheaper to take the whole object out until the step ends.
+func (m *Machine) printChange(o *Object, offset, size uint32, adds bool) {
+	debt := &o.contents.printDebt
+	if debt.step != m.StepsRun {
+		*debt = printDebt{step: m.StepsRun}
+	}
+	if debt.unprinted {
+		return
+	}
+	// A section or a lifted step may be taken back before it ends.
+	if !adds && debt.printed > o.Size+blockSize && m.stepping && m.current.sectionDepth == 0 {
+		debt.unprinted = true
+		if last := len(m.unprinted) - 1; last < 0 || m.unprinted[last] != o { // a stack slot is used over and over
+			m.unprinted = append(m.unprinted, o)
+		}
+		offset, size = 0, o.Size
+	}
+	debt.printed += size
+	m.printBytes(o, offset, size, adds)
+}
+
+func (m *Machine) payPrintDebts() {
+	for _, o := range m.unprinted {
+		if c := o.contents; c != nil && c.unprinted {
+			c.printDebt = printDebt{}
+			m.printBytes(o, 0, o.Size, true)
+		}
+	}
+	m.unprinted = m.unprinted[:0]
+}
+
 func (f *Fingerprint) change(facts Fingerprint, adds bool) {
 	if adds {
 		*f = f.Plus(facts)
@@ -110,7 +152,7 @@ func (m *Machine) printObject(o *Object, adds bool) {
 	if o.Shared && !o.Zeroed { // this names its uninitialized bytes
 		fact = fact.Then(uint64(o.Serial))
 	}
-	if m.Prints.Shape.change(fact, adds); !adds {
+	if m.Prints.Shape.change(fact, adds); !adds && !o.contents.unprinted {
 		m.printBytes(o, 0, o.Size, false)
 	}
 }
@@ -182,7 +224,10 @@ func (m *Machine) printedStep(t *Thread) {
 	threads, tests, inputs := len(m.Threads), len(m.tests), len(m.Inputs)
 	m.stored = m.stored[:0]
 	m.printThread(t, false)
+	m.stepping = true
 	m.step(t)
+	m.stepping = false
+	m.payPrintDebts()
 	m.printThread(t, true)
 	for _, child := range m.Threads[threads:] {
 		m.printThread(child, true)

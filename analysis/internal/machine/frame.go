@@ -17,19 +17,24 @@ func (m *Machine) push(t *Thread, id ir.FuncID, blame ir.SiteID) *Frame {
 	if t.depth == maxCallDepth {
 		m.abandon(Bound, "calls nest %d deep, so this may be an endless recursion", maxCallDepth)
 	}
-	if missing := base + function.Registers - len(t.registers); missing > 0 {
+	if missing := base + function.Registers + 1 - len(t.registers); missing > 0 { // one spare, so that even an empty frame has an address
 		t.registers = append(t.registers, make([]Value, missing)...)
 		m.space.bytes += 2 * int64(missing) * int64(unsafe.Sizeof(Value{}))
 	}
 	if t.depth == len(t.frames) {
 		t.frames = append(t.frames, Frame{})
 	}
+	t.addFrame(id, function, base, blame)
+	clear(t.Registers(t.top()))
+	return t.top()
+}
+
+func (t *Thread) addFrame(id ir.FuncID, function *ir.Function, base int, blame ir.SiteID) {
+	f := &t.frames[t.depth]
 	t.depth++
 	t.calls++
-	f := t.top()
-	*f = Frame{Function: function, ID: id, Serial: t.calls, base: int32(base), blame: blame, stackBelow: t.stackTop}
-	clear(t.Registers(f))
-	return f
+	f.Function, f.ID, f.PC, f.Serial, f.base, f.blame = function, id, 0, t.calls, int32(base), blame
+	f.phase, f.held, f.calledBack, f.stackBelow, f.varargs = 0, Value{}, false, t.stackTop, nil
 }
 
 // callFunction runs a Call instruction, and reports whether the thread goes on.

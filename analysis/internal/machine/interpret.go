@@ -4,7 +4,16 @@ import "heddle/analysis/internal/ir"
 
 // run executes a thread until it pauses before an event, or halts.
 func (m *Machine) run(t *Thread) {
-	for m.runFrame(t, t.top()) {
+	for {
+		if m.Hooks.Instruction != nil {
+			m.Hooks.Instruction(t)
+		} else {
+			m.sprint(t)
+		}
+		f := t.top()
+		if m.Instructions++; !m.execute(t, f, &f.Function.Code[f.PC]) {
+			return
+		}
 	}
 }
 
@@ -18,135 +27,79 @@ func (o *operands) get(operand ir.Operand) Value {
 	return o.registers[operand]
 }
 
-// runFrame executes the top frame until that changes, and reports whether the thread goes on. The
-// common concrete cases are inline; everything else is a call.
-func (m *Machine) runFrame(t *Thread, f *Frame) bool {
-	code, registers := f.Function.Code, t.Registers(f)
-	from := operands{registers, m.constants}
-	wraps, addresses := m.Checks&Overflow == 0, mask(m.pointerWidth())
-	for {
-		in := &code[f.PC]
-		m.Instructions++
-		if m.Hooks.Instruction != nil {
-			m.Hooks.Instruction(t)
+// execute is the general case of any instruction. It reports whether the thread goes on.
+func (m *Machine) execute(t *Thread, f *Frame, in *ir.Instr) bool {
+	switch in.Op {
+	case ir.Call:
+		return m.callFunction(t, f, in)
+	case ir.Return:
+		return m.returnFrom(t, f, in)
+	case ir.Jump:
+		f.PC = int32(in.Imm)
+		return true
+	case ir.Branch:
+		f.PC = m.branchTarget(t, f, in, m.operand(t, f, in.A))
+		return true
+	case ir.Switch:
+		f.PC = m.switchTarget(t, f, in, m.operand(t, f, in.A))
+		return true
+	case ir.Loop:
+		m.poll()
+		m.passLoopHead(t, f, in.Imm)
+	case ir.Load:
+		size := bytesFor(in.Width)
+		o, offset, now := m.reach(m.operand(t, f, in.A), size, Read, Reads)
+		if !now {
+			return false
 		}
-		switch in.Op {
-		case ir.Move:
-			registers[in.Dst] = from.get(in.A)
-		case ir.Add:
-			if a, b := from.get(in.A), from.get(in.B); a.Term|b.Term == 0 && wraps {
-				registers[in.Dst] = Value{Bits: (a.Bits + b.Bits) & mask(in.Width)}
-			} else {
-				registers[in.Dst] = m.arithmetic(in, a, b)
-			}
-		case ir.Sub, ir.Mul, ir.Shl, ir.LShr, ir.AShr, ir.And, ir.Or, ir.Xor:
-			if a, b := from.get(in.A), from.get(in.B); wraps {
-				registers[in.Dst] = m.Binary(in.Op, in.Width, a, b)
-			} else {
-				registers[in.Dst] = m.arithmetic(in, a, b)
-			}
-		case ir.UDiv, ir.SDiv, ir.URem, ir.SRem:
-			if a, b := from.get(in.A), from.get(in.B); b.Term == 0 && b.Bits != 0 && b.Bits != mask(in.Width) {
-				registers[in.Dst] = m.Binary(in.Op, in.Width, a, b)
-			} else {
-				registers[in.Dst] = m.arithmetic(in, a, b)
-			}
-		case ir.Eq, ir.Ne:
-			if a, b := from.get(in.A), from.get(in.B); a.Term|b.Term == 0 {
-				registers[in.Dst] = truth((a.Bits == b.Bits) == (in.Op == ir.Eq))
-			} else {
-				registers[in.Dst] = m.Binary(in.Op, in.Width, a, b)
-			}
-		case ir.Slt:
-			if a, b := from.get(in.A), from.get(in.B); a.Term|b.Term == 0 {
-				registers[in.Dst] = truth(SignExtend(a.Bits, in.Width) < SignExtend(b.Bits, in.Width))
-			} else {
-				registers[in.Dst] = m.Binary(in.Op, in.Width, a, b)
-			}
-		case ir.Ult, ir.Ule, ir.Sle:
-			registers[in.Dst] = m.Binary(in.Op, in.Width, from.get(in.A), from.get(in.B))
-		case ir.Resize:
-			registers[in.Dst] = m.Resize(from.get(in.A), in.Width)
-		case ir.SExt:
-			registers[in.Dst] = m.Extend(from.get(in.A), in.From, in.Width)
-		case ir.Offset:
-			if a := from.get(in.A); a.Term == 0 && a.Object != 0 {
-				registers[in.Dst] = Value{Bits: (a.Bits + uint64(in.Imm)) & addresses, Object: a.Object}
-			} else {
-				registers[in.Dst] = m.Offset(a, in.Imm)
-			}
-		case ir.Index:
-			if a, b := from.get(in.A), from.get(in.B); a.Term|b.Term == 0 && a.Object != 0 {
-				registers[in.Dst] = Value{Bits: (a.Bits + uint64(SignExtend(b.Bits, in.From)*in.Imm)) & addresses, Object: a.Object}
-			} else {
-				width := m.pointerWidth()
-				registers[in.Dst] = m.advance(a, m.Binary(ir.Mul, width, m.Extend(b, in.From, width), Number(uint64(in.Imm)&addresses)))
-			}
-		case ir.Load:
-			if bits, done := m.loadQuietly(t, from.get(in.A), in.Width); done {
-				if registers[in.Dst] = (Value{Bits: bits}); in.Imm == ir.IsPointer {
-					registers[in.Dst].Object = m.space.find(bits)
-				}
-				break
-			}
-			size := bytesFor(in.Width)
-			o, offset, now := m.reach(from.get(in.A), size, Read, Reads)
-			if !now {
-				return false
-			}
-			v := m.loadFrom(o, offset, size, in.Order)
-			if in.Width%8 != 0 {
-				v = m.Resize(v, in.Width)
-			} else if in.Imm == ir.IsPointer && v.Object == 0 && v.Term == 0 {
-				v.Object = m.space.find(v.Bits)
-			}
-			registers[in.Dst] = v
-		case ir.Store:
-			if m.storeQuietly(t, from.get(in.A), in.Width, from.get(in.B)) {
-				break
-			}
-			size := bytesFor(in.Width)
-			o, offset, now := m.reach(from.get(in.A), size, Write, Writes)
-			if !now {
-				return false
-			}
-			v := from.get(in.B)
-			if in.Width%8 != 0 {
-				v = m.Resize(v, uint8(size*8))
-			}
-			m.storeTo(o, offset, size, v, in.Order)
-		case ir.Jump:
-			f.PC = int32(in.Imm)
-			continue
-		case ir.Branch:
-			condition := from.get(in.A)
-			target, otherwise := in.Targets()
-			arm := int32(0)
-			if condition.Bits == 0 && (condition.Term == 0 || !m.Decide(condition)) {
-				target, arm = otherwise, 1
-			}
-			if m.Hooks.Branch != nil {
-				m.Hooks.Branch(t, f, arm)
-			}
-			f.PC = target
-			continue
-		case ir.Switch:
-			f.PC = m.switchTarget(t, f, in, from.get(in.A))
-			continue
-		case ir.Loop:
-			m.poll()
-			m.passLoopHead(t, f, in.Imm)
-		case ir.Call:
-			return m.callFunction(t, f, in)
-		case ir.Return:
-			return m.returnFrom(t, f, in)
-		default:
-			if !m.runUncommon(t, f, in, &from) {
-				return false
-			}
+		v := m.loadFrom(o, offset, size, in.Order)
+		if in.Width%8 != 0 {
+			v = m.Resize(v, in.Width)
+		} else if in.Imm == ir.IsPointer && v.Object == 0 && v.Term == 0 {
+			v.Object = m.space.find(v.Bits)
 		}
-		f.PC++
+		t.Registers(f)[in.Dst] = v
+	case ir.Store:
+		size := bytesFor(in.Width)
+		o, offset, now := m.reach(m.operand(t, f, in.A), size, Write, Writes)
+		if !now {
+			return false
+		}
+		v := m.operand(t, f, in.B)
+		if in.Width%8 != 0 {
+			v = m.Resize(v, uint8(size*8))
+		}
+		m.storeTo(o, offset, size, v, in.Order)
+	default:
+		if !m.compute(t, f, in) {
+			return false
+		}
 	}
+	f.PC++
+	return true
+}
+
+// operand is 0 for None.
+func (m *Machine) operand(t *Thread, f *Frame, operand ir.Operand) Value {
+	switch {
+	case operand < 0:
+		return m.constants[^operand]
+	case operand == ir.None:
+		return Value{}
+	}
+	return t.registers[f.base+int32(operand)]
+}
+
+func (m *Machine) branchTarget(t *Thread, f *Frame, in *ir.Instr, condition Value) int32 {
+	target, otherwise := in.Targets()
+	arm := int32(0)
+	if !m.Decide(condition) {
+		target, arm = otherwise, 1
+	}
+	if m.Hooks.Branch != nil {
+		m.Hooks.Branch(t, f, arm)
+	}
+	return target
 }
 
 func (m *Machine) switchTarget(t *Thread, f *Frame, in *ir.Instr, v Value) int32 {
@@ -164,17 +117,26 @@ func (m *Machine) switchTarget(t *Thread, f *Frame, in *ir.Instr, v Value) int32
 	return target
 }
 
-// runUncommon executes an instruction that stays in its block, and reports whether it is done.
-func (m *Machine) runUncommon(t *Thread, f *Frame, in *ir.Instr, from *operands) bool {
-	optional := func(operand ir.Operand) Value {
-		if operand == ir.None {
-			return Value{}
-		}
-		return from.get(operand)
-	}
-	a, b, c := optional(in.A), optional(in.B), optional(in.C)
+// compute executes any other instruction, and reports whether it is done.
+func (m *Machine) compute(t *Thread, f *Frame, in *ir.Instr) bool {
+	a, b, c := m.operand(t, f, in.A), m.operand(t, f, in.B), m.operand(t, f, in.C)
 	var result Value
 	switch in.Op {
+	case ir.Move:
+		result = a
+	case ir.Add, ir.Sub, ir.Mul, ir.UDiv, ir.SDiv, ir.URem, ir.SRem, ir.Shl, ir.LShr, ir.AShr:
+		result = m.arithmetic(in, a, b)
+	case ir.And, ir.Or, ir.Xor, ir.Eq, ir.Ne, ir.Ult, ir.Ule, ir.Slt, ir.Sle:
+		result = m.Binary(in.Op, in.Width, a, b)
+	case ir.Resize:
+		result = m.Resize(a, in.Width)
+	case ir.SExt:
+		result = m.Extend(a, in.From, in.Width)
+	case ir.Offset:
+		result = m.Offset(a, in.Imm)
+	case ir.Index:
+		width := m.pointerWidth()
+		result = m.advance(a, m.Binary(ir.Mul, width, m.Extend(b, in.From, width), Number(uint64(in.Imm)&mask(width))))
 	case ir.Undef:
 		result = m.uninitializedRegister(t, f, in)
 	case ir.Select:
@@ -218,7 +180,7 @@ func (m *Machine) runUncommon(t *Thread, f *Frame, in *ir.Instr, from *operands)
 		result = m.float(in, a, b)
 	}
 	if in.Dst != ir.None {
-		from.registers[in.Dst] = result
+		t.Registers(f)[in.Dst] = result
 	}
 	return true
 }

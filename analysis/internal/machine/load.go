@@ -37,7 +37,7 @@ type Binding struct {
 func (m *Machine) load() {
 	defer m.recoverHalt()
 	p := m.Program
-	m.bindings = make([]Binding, len(p.Functions))
+	m.bindings, m.quick = make([]Binding, len(p.Functions)), make([][]quickInstr, len(p.Functions))
 	for id := range p.Functions {
 		m.bindings[id] = m.Library.Bind(&p.Functions[id])
 		m.locksProbed = m.locksProbed || m.bindings[id].ProbesLocks
@@ -56,7 +56,7 @@ func (m *Machine) load() {
 			m.initializeGlobal(o, &p.Globals[id])
 		}
 	}
-	m.constants = make([]Value, len(p.Constants))
+	m.constants = make([]Value, len(p.Constants)+1) // the last stands for no operand
 	for i, constant := range p.Constants {
 		m.constants[i] = m.resolveConstant(constant)
 	}

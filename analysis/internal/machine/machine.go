@@ -105,6 +105,8 @@ type Machine struct {
 	clocks         clock.Store
 	output         []byte
 	constants      []Value
+	quick          [][]quickInstr // by FuncID, made on demand
+	addressMask    uint64
 	globals        []*Object // nil for thread-locals
 	threadLocalIDs []int
 	bindings       []Binding
@@ -116,6 +118,7 @@ type Machine struct {
 
 	ctx         context.Context //nolint:containedctx // polled deep inside the interpreter
 	current     *Thread
+	quiet       quietness
 	peeking     bool // a read is no part of the execution
 	granted     bool // the current thread may run the event that it stands before
 	locksProbed bool
@@ -153,7 +156,7 @@ func New(ctx context.Context, config Config) *Machine {
 		argumentTakers: map[ir.FuncID]bool{},
 	}
 	m.Model = term.NewModel(m.Terms)
-	m.call.m = m
+	m.call.m, m.addressMask = m, mask(m.pointerWidth())
 	m.trail.stamp = 1
 	m.space.objects = []*Object{nil}
 	m.load()

@@ -1,47 +1,51 @@
 package machine
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // Most loads and stores are of concrete bytes that nothing watches and no rival can see. These are
-// their short ways, which report false, and do nothing, for any other.
+// their short ways.
 
-// quietly returns the object and the offset of such an access.
-func (m *Machine) quietly(t *Thread, pointer Value, width uint8) (*Object, uint64, bool) {
-	o := m.space.objects[pointer.Object]
-	if o == nil || pointer.Term != 0 || o.State != Live || width%8 != 0 || m.Hooks.Memory != nil || m.lifting.active {
-		return nil, 0, false
-	}
-	offset := pointer.Bits - uint64(o.Base)
-	unseen := !o.Shared && o.Owner == t
-	if o.Shared {
-		unseen = m.alone() && !m.LogAlone && !m.granted && m.Mode != Recording && t.Waiting == NotWaiting
-	}
-	return o, offset, unseen && offset < uint64(o.Size) && offset+uint64(width/8) <= uint64(o.Size) &&
-		binary.LittleEndian.Uint64(o.contents.marks[offset:])&mask(width) == 0
+// quietness says which objects the current thread may access with no event and no log.
+type quietness struct{ own, shared bool }
+
+func (m *Machine) findQuietness(t *Thread) {
+	watched := m.Hooks.Memory != nil || m.lifting.active
+	m.quiet = quietness{!watched, !watched && m.alone() && !m.LogAlone && !m.granted && m.Mode != Recording && t.Waiting == NotWaiting}
 }
 
-func (m *Machine) loadQuietly(t *Thread, pointer Value, width uint8) (uint64, bool) {
-	o, offset, quiet := m.quietly(t, pointer, width)
-	if !quiet {
-		return 0, false
-	}
-	if o.Shared {
-		t.observations++
-	}
-	return binary.LittleEndian.Uint64(o.contents.bytes[offset:]) & mask(width), true
+func (m *Machine) unseen(o *Object) bool {
+	return o != nil && o.State == Live && ((o.Shared && m.quiet.shared) || (!o.Shared && o.Owner == m.current && m.quiet.own))
 }
 
-func (m *Machine) storeQuietly(t *Thread, pointer Value, width uint8, v Value) bool {
-	o, offset, quiet := m.quietly(t, pointer, width)
-	if !quiet || v.Term != 0 || v.Object != 0 || o.ReadOnly {
+// holdsPlain reports whether an access lies inside a live object, on concrete bytes.
+func (o *Object) holdsPlain(offset uint64, q *quickInstr) bool {
+	return offset < uint64(o.Size) && offset+uint64(q.size) <= uint64(o.Size) && wordAt(o.contents.marks, offset)&q.imm == 0
+}
+
+// wordAt takes an offset inside the object, past whose end both slices of contents run.
+func wordAt(bytes []byte, offset uint64) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(bytes)), offset))[:])
+}
+
+// storeQuietly reports false, and does nothing, unless the store is an ordinary one.
+func (m *Machine) storeQuietly(t *Thread, o *Object, offset uint64, q *quickInstr, v Value) bool {
+	if o.ReadOnly || !o.holdsPlain(offset, q) || (v.Object != 0 && !m.space.objects[v.Object].slotHolds(v.Bits)) {
 		return false
 	}
-	c, size := o.contents, uint32(width/8)
-	old := binary.LittleEndian.Uint64(c.bytes[offset:]) & mask(width)
+	c, size := o.contents, uint32(q.size)
+	old := wordAt(c.bytes, offset) & q.imm
 	if old == v.Bits {
 		return true
 	}
-	m.noteWrite(o, uint32(offset), size, Number(old), v)
-	m.write(o, uint32(offset), size, v)
+	t.noteChange(o, uint32(offset), size, old, v.Bits, m.alone())
+	saved := c.born == m.trail.stamp || (c.stamps[offset>>blockBits] == m.trail.stamp && offset%blockSize+uint64(size) <= blockSize)
+	if saved && (!m.printing || c.unprinted) {
+		blend(c.bytes[offset:], v.Bits, q.imm)
+	} else {
+		m.write(o, uint32(offset), size, v)
+	}
 	return true
 }

@@ -25,7 +25,7 @@ type progress struct {
 	privateHash  uint64 // changes with its private memory, and changes back with it
 	lapEffects   uint32 // effects, at its latest loop head
 	lapSerial    uint32 // allocations, at its latest loop head
-	lapsAlone    uint32
+	lapsRun      uint32
 	laps         [4]lap
 	idleIn       *ir.Function // with idleAt, the loop in which it is parked
 	idleAt       int32
@@ -67,15 +67,44 @@ func (m *Machine) noteFirstWrite(o *Object) {
 }
 
 func (m *Machine) noteWrite(o *Object, offset, size uint32, old, written Value) {
-	t := m.current
+	if !m.same(old, written) {
+		m.current.noteChange(o, offset, size, m.digest(old), m.digest(written), m.alone())
+	}
+}
+
+func (t *Thread) noteChange(o *Object, offset, size uint32, old, written uint64, alone bool) {
 	switch {
-	case m.same(old, written) || t.temporary(o):
-	case o.Shared || m.alone():
+	case t.temporary(o):
+	case o.Shared || alone:
 		t.effects++
 	default:
-		place := uint64(o.Base+offset)<<4 | uint64(size)
-		t.privateHash ^= mix(mix(0, place), m.digest(old)) ^ mix(mix(0, place), m.digest(written))
+		place := mix(0, uint64(o.Base+offset)<<4|uint64(size))
+		t.privateHash ^= mix(place, old) ^ mix(place, written)
 	}
+}
+
+func (t *Thread) lapOf(loop int64) *lap {
+	return &t.laps[(uint(loop)+2*uint(t.depth))%uint(len(t.laps))]
+}
+
+func (t *Thread) beginLap() {
+	t.lapSerial, t.parking.locks, t.lapEffects = t.allocations, 0, t.effects
+}
+
+// skipsLap passes a loop head at which the thread need not be compared with a lap ago. If no rival can
+// see the laps, then noticing a spin some laps late costs nothing.
+func (m *Machine) skipsLap(t *Thread, loop int64) bool {
+	const eager, period = 1024, 256
+	if !m.alone() && t.lapOf(loop).observations != t.observations {
+		return false
+	}
+	next := t.lapsRun + 1
+	if (m.alone() && t.effects != t.lapEffects) || (next > eager && next%period >= 8 && t.inputs+t.choices == 0) {
+		t.lapsRun = next
+		t.beginLap()
+		return true
+	}
+	return false
 }
 
 // passLoopHead parks the thread, at its next event, if it is back where it was a lap ago.
@@ -86,15 +115,11 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 		}
 		return
 	}
-	t.lapSerial, t.parking.locks = t.allocations, 0
-	changed := t.effects != t.lapEffects
-	t.lapEffects = t.effects
-	if m.alone() { // with no rival, noticing a spin some laps late costs nothing
-		const eager, period = 1024, 256
-		if t.lapsAlone++; changed || (t.lapsAlone > eager && t.lapsAlone%period >= 8 && t.inputs+t.choices == 0) {
-			return
-		}
+	if m.skipsLap(t, loop) {
+		return
 	}
+	t.lapsRun++
+	t.beginLap()
 	hash := mix(mix(t.privateHash, uint64(t.effects)<<32|uint64(f.Serial)), uint64(loop)<<32|uint64(t.sectionDepth))
 	if t.stackTop != nil {
 		hash = mix(hash, uint64(t.stackTop.ID))
@@ -103,7 +128,7 @@ func (m *Machine) passLoopHead(t *Thread, f *Frame, loop int64) {
 	for _, live := range f.Function.Loops[loop] {
 		hash = mix(hash, m.digest(registers[live]))
 	}
-	slot := &t.laps[(int(loop)+2*t.depth)%len(t.laps)]
+	slot := t.lapOf(loop)
 	previous := *slot
 	*slot = lap{hash, int32(len(m.Accesses)), int32(len(m.Steps) - 1), t.observations, t.inputs + t.choices, 0}
 	if previous.hash != hash {

@@ -69,9 +69,11 @@ func (m *Machine) Peek(v Value) uint64 {
 	return m.Model.Eval(v.Term)
 }
 
+func termOp(op ir.Op) term.Op { return term.Add + term.Op(op-ir.Add) }
+
 // Binary applies an integer operation or comparison to operands of some width.
 func (m *Machine) Binary(op ir.Op, width uint8, a, b Value) Value {
-	operation := term.Add + term.Op(op-ir.Add)
+	operation := termOp(op)
 	if a.Term|b.Term == 0 {
 		return Value{Bits: term.Apply(operation, width, a.Bits, b.Bits)}
 	}
