@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/engine/prune"
 	"heddle/analysis/internal/machine"
 )
 
@@ -51,6 +52,9 @@ func unreduced(ctx context.Context, search *engine.Search) (engine.Outcome, erro
 
 const mostUnreduced = 40_000
 
+// sharedOut stands for prune on several cores.
+const sharedOut = "prune, shared out"
+
 var errTooLarge = &InputError{"too large to search without reductions"}
 
 // answers lists a report's bugs and pairs. A race, a deadlock or a livelock can be blamed on
@@ -72,14 +76,14 @@ func answers(report *Report) map[string]bool {
 }
 
 func TestEnginesAgreeWithAnUnreducedSearch(t *testing.T) {
-	compareEngines(t, 40, generateSmall, Engines, []string{"auto", "prune", "unfold"}, func(p *Program, options Options, pairs bool) (*Report, error) {
+	compareEngines(t, 40, generateSmall, append([]string{sharedOut}, Engines...), []string{"auto", "prune", "unfold", sharedOut}, func(p *Program, options Options, pairs bool) (*Report, error) {
 		return p.searchWith(t.Context(), unreduced, options, pairs, time.Now())
 	})
 }
 
 // Summaries, cutoffs and symmetry seldom apply to a program that is small enough for an unreduced search.
 func TestReductionsAgreeWithPlainDPOR(t *testing.T) {
-	compareEngines(t, 40, generateRepetitive, []string{"unfold", "prune", "states"}, []string{"unfold", "prune"}, plainDPOR(t))
+	compareEngines(t, 40, generateRepetitive, []string{"unfold", "prune", sharedOut, "states"}, []string{"unfold", "prune", sharedOut}, plainDPOR(t))
 }
 
 // Most other seeded programs share something without a lock, and the states engine gives up on those.
@@ -98,7 +102,7 @@ func plainDPOR(t *testing.T) judge {
 
 // compareEngines requires every answer of the provers, and of any engine that claims to be done. It takes
 // more seeds from $HEDDLE_SEEDS, as FROM:TO.
-func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, engines, provers []string, judge judge) {
+func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, names, provers []string, judge judge) {
 	t.Parallel()
 	from, to := uint64(0), seeds
 	if seeds := os.Getenv("HEDDLE_SEEDS"); seeds != "" {
@@ -122,10 +126,14 @@ func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, en
 		}
 		compared++
 		want := answers(truth)
-		for _, options.Engine = range engines {
-			report, err := program.search(t.Context(), options, pairs, time.Now())
+		for _, name := range names {
+			run, options := engines[name], options
+			if options.Engine = name; name == sharedOut {
+				run, options.Engine, options.Jobs, options.Seed = prune.RunEagerly, "prune", 3, seed/8
+			}
+			report, err := program.searchWith(t.Context(), run, options, pairs, time.Now())
 			if err != nil {
-				t.Fatalf("seed %d, %s: %v", seed, options.Engine, err)
+				t.Fatalf("seed %d, %s: %v", seed, name, err)
 			}
 			// A variable counts as shared for the states engine even if its two threads touch it in different executions.
 			report.Pairs = slices.DeleteFunc(report.Pairs, func(p Pair) bool {
@@ -139,11 +147,11 @@ func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, en
 			for answer := range want {
 				wrong = wrong || (report.PairsComplete && strings.HasPrefix(answer, "pair") && !got[answer])
 			}
-			if report.Exhaustive || slices.Contains(provers, options.Engine) {
+			if report.Exhaustive || slices.Contains(provers, name) {
 				wrong = wrong || len(got) != len(want) || report.Verdict != truth.Verdict || report.PairsComplete != pairs
 			}
 			if wrong {
-				t.Errorf("seed %d, %s on %v: %s (%s)\n got %q\nwant %q\n%s", seed, options.Engine, checks, report.Verdict, report.Reason,
+				t.Errorf("seed %d, %s on %v: %s (%s)\n got %q\nwant %q\n%s", seed, name, checks, report.Verdict, report.Reason,
 					slices.Sorted(maps.Keys(got)), slices.Sorted(maps.Keys(want)), text)
 			}
 		}

@@ -8,7 +8,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"sync"
-	"time"
 
 	"heddle/analysis/internal/machine"
 )
@@ -31,7 +30,7 @@ func (s *Search) Share(ctx context.Context, entrants []Entrant) (Outcome, error)
 	rota := &rota{}
 	searches := make([]*Search, len(entrants))
 	for i, entrant := range entrants {
-		own := &turn{rota: rota, order: i, share: entrant.Share, used: -entrant.Lead / entrant.Share, granted: make(chan struct{}, 1)}
+		own := rota.newTurn(&account{order: i, share: entrant.Share, used: -entrant.Lead / entrant.Share})
 		rota.waiting = append(rota.waiting, own)
 		searches[i] = &Search{Question: s.Question, discoveries: s.discoveries, turn: own}
 		searches[i].Machine.MemoryLimit /= 2 // few engines are ever large at once
@@ -46,7 +45,7 @@ func (s *Search) Share(ctx context.Context, entrants []Entrant) (Outcome, error)
 	for i, entrant := range entrants {
 		running.Go(func() {
 			searches[i].turn.await()
-			defer rota.pass(nil)
+			defer searches[i].turn.leave()
 			if ctx.Err() == nil {
 				outcomes[i], failures[i] = guard(ctx, entrant.Engine, searches[i])
 			}
@@ -55,8 +54,8 @@ func (s *Search) Share(ctx context.Context, entrants []Entrant) (Outcome, error)
 			}
 		})
 	}
-	for range min(max(s.Jobs, 1), len(entrants)) {
-		rota.pass(nil)
+	for range max(s.Jobs, 1) {
+		rota.release()
 	}
 	running.Wait()
 
@@ -80,72 +79,4 @@ func guard(ctx context.Context, run Engine, s *Search) (outcome Outcome, err err
 		}
 	}()
 	return run(ctx, s)
-}
-
-// rota hands each free core to the waiting engine that has had least of its share.
-type rota struct {
-	mutex   sync.Mutex
-	waiting []*turn
-}
-
-// turn is one engine's place in a rota.
-type turn struct {
-	rota    *rota
-	order   int
-	share   int64
-	used    int64 // work, divided by share
-	spent   int64 // in this turn
-	began   time.Time
-	granted chan struct{}
-}
-
-const (
-	turnWork = 200_000
-	// slowTurn is far more than turnWork takes, even on a busy machine.
-	slowTurn           = 100 * time.Millisecond
-	workPerMicrosecond = 100
-)
-
-// pass gives up a core. An engine that wants more joins those who wait, and may get it back.
-func (r *rota) pass(from *turn) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if from != nil {
-		r.waiting = append(r.waiting, from)
-	}
-	if len(r.waiting) == 0 {
-		return
-	}
-	next := slices.MinFunc(r.waiting, func(a, b *turn) int { return cmp.Or(cmp.Compare(a.used, b.used), a.order-b.order) })
-	r.waiting = slices.DeleteFunc(r.waiting, func(t *turn) bool { return t == next })
-	next.granted <- struct{}{}
-}
-
-// GiveUpLead has the engine take turns with the others from now on.
-func (w *Worker) GiveUpLead() {
-	if t := w.Search.turn; t != nil && t.used < 0 {
-		t.used = 0
-		t.spend(turnWork)
-	}
-}
-
-func (t *turn) await() {
-	<-t.granted
-	t.began = time.Now()
-}
-
-// spend counts work, and waits for another turn when this one is used up.
-func (t *turn) spend(work int64) {
-	if t == nil {
-		return
-	}
-	if t.spent += work; t.spent < turnWork {
-		return
-	}
-	if took := time.Since(t.began); took > slowTurn {
-		t.spent = max(t.spent, took.Microseconds()*workPerMicrosecond)
-	}
-	t.used, t.spent = t.used+t.spent/t.share, 0
-	t.rota.pass(t)
-	t.await()
 }

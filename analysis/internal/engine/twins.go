@@ -43,6 +43,9 @@ func (s *Twins) Waits(t *machine.Thread) bool {
 	return elder != nil && elder.Status == machine.Running && elder.Events < 2
 }
 
+// Settle readies the reduction for helpers, which cannot tell each other when they begin to rely on it.
+func (s *Twins) Settle() { s.on = s.relied }
+
 // Relied reports whether the search has met any twins.
 func (s *Twins) Relied() bool { return s.relied }
 

@@ -21,6 +21,8 @@ type Worker struct {
 	Search *Search
 	// Predicted marks the pairs of the executions that follow as implicit.
 	Predicted bool
+	// Pathfinder is set for the one engine that goes first, until its first execution is harvested.
+	Pathfinder bool
 
 	ctx         context.Context //nolint:containedctx // a worker lives within one call of an engine
 	engine      string
@@ -143,6 +145,7 @@ func (w *Worker) Harvest(complete bool) (newPairs int) {
 		w.Search.Stats.Partial.Add(1)
 	}
 	w.count()
+	w.Pathfinder = false
 	if w.LogAlone {
 		newPairs = w.harvestPairs(complete)
 	}
@@ -153,10 +156,26 @@ func (w *Worker) Harvest(complete bool) (newPairs int) {
 func (w *Worker) count() {
 	w.Search.Stats.Instructions.Add(w.Instructions - w.counted.instructions)
 	w.Search.Stats.Queries.Add(w.solver.Queries() - w.counted.queries)
-	work := w.Instructions - w.counted.instructions + stepWork*(w.StepsRun-w.counted.steps) + probeWork*(w.Probes-w.counted.probes)
+	work := w.instructionWork() + stepWork*(w.StepsRun-w.counted.steps) + probeWork*(w.Probes-w.counted.probes)
 	w.counted.probes = w.Probes
 	w.counted.instructions, w.counted.steps, w.counted.queries = w.Instructions, w.StepsRun, w.solver.Queries()
 	w.Search.turn.spend(work)
+}
+
+// instructionWork lets the Pathfinder through long work that no input steers. Every engine would have
+// to do the same, and all of it before the first event.
+func (w *Worker) instructionWork() int64 {
+	const longStep, discount = 100_000, 16
+	work := w.Instructions - w.counted.instructions
+	switch {
+	case !w.Pathfinder || len(w.Path) > 0 || w.StepInstructions() < longStep:
+		return work
+	case len(w.Steps) == 1:
+		w.Search.turn.restartClock()
+		return 0
+	}
+	w.Search.turn.restartClock()
+	return work / discount
 }
 
 // Spend counts an engine's own work, in instructions, towards its share of the cores.

@@ -111,6 +111,7 @@ type Machine struct {
 	threadLocalIDs []int
 	bindings       []Binding
 	argumentTakers map[ir.FuncID]bool
+	singled        map[uint64]bool // by lineage
 	symbols        map[inputKey]term.ID
 	startListed    map[term.ID]int // where in Inputs each StartInput was last listed
 	decided        []bool          // by term: whether it is in the Path
@@ -154,6 +155,7 @@ func New(ctx context.Context, config Config) *Machine {
 		ctx:      ctx,
 
 		argumentTakers: map[ir.FuncID]bool{},
+		singled:        map[uint64]bool{},
 	}
 	m.Model = term.NewModel(m.Terms)
 	m.call.m, m.addressMask = m, mask(m.pointerWidth())
@@ -220,6 +222,9 @@ func (m *Machine) StepAccesses(step int) (from, to int32) {
 	}
 	return m.Steps[step].FirstAccess, int32(len(m.Accesses))
 }
+
+// StepInstructions is how long the latest step has run.
+func (m *Machine) StepInstructions() int64 { return m.Instructions - m.stepStart }
 
 // Output is what the program has printed.
 func (m *Machine) Output() []byte { return m.output }

@@ -141,6 +141,7 @@ func (m *Machine) newThread(parent *Thread, ordinal uint32) *Thread {
 	t := &Thread{ID: ThreadID(m.interned), Parent: parent, ordinal: ordinal, lineage: 1}
 	if parent != nil {
 		t.lineage = mix(parent.lineage, uint64(ordinal))
+		t.Singled = m.singled[t.lineage]
 	}
 	m.interned++
 	m.space.bytes += 2048

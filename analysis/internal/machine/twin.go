@@ -2,6 +2,7 @@ package machine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"heddle/analysis/internal/ir"
@@ -37,6 +38,17 @@ func (m *Machine) SingleOut(t *Thread) {
 	if !t.Singled && t.Parent != nil {
 		t.Singled = true
 		m.Singlings++
+		m.singled[t.lineage] = true
+	}
+}
+
+// LearnSinglings singles out the threads that another machine of the same program has.
+func (m *Machine) LearnSinglings(from *Machine) {
+	maps.Copy(m.singled, from.singled)
+	for family := slices.Clone(m.Threads[:min(1, len(m.Threads))]); len(family) > 0; family = family[1:] {
+		if family = append(family, family[0].children...); m.singled[family[0].lineage] {
+			m.SingleOut(family[0])
+		}
 	}
 }
 

@@ -20,6 +20,7 @@ package prune
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"heddle/analysis/internal/clock"
 	"heddle/analysis/internal/engine"
@@ -44,6 +45,7 @@ type node struct {
 
 	causality
 	summing
+	fork *fork // if other workers search from this state too
 }
 
 // choice is a thread to try, and the threads that should follow it.
@@ -61,32 +63,64 @@ type explorer struct {
 	twins     *engine.Twins
 	summaries *summaries // nil if they are off
 	endless   bool
+	pilot
+	sharing
 }
 
 // Run is the engine.
 func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	return run(ctx, search, method{})
+}
+
+// RunEagerly hands out work after every execution, so that tests meet on small programs what Run does on large ones.
+func RunEagerly(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	return run(ctx, search, method{eager: true, newestFirst: search.Seed%2 == 1})
+}
+
+func run(ctx context.Context, search *engine.Search, first method) (engine.Outcome, error) {
+	first.summarizes = search.Uses("summaries") && search.StatesSuffice()
 	search.SetPhase("searching every schedule")
 	return search.Prove(ctx, "prune", func(w *engine.Worker, twins *engine.Twins) (engine.Outcome, error) {
-		e := &explorer{Worker: w, twins: twins}
-		if search.Uses("summaries") && search.StatesSuffice() {
-			e.summaries = newSummaries()
+		w.Pathfinder = true
+		for how := first; ; w.StartAgain() {
+			e := newExplorer(w, twins, how)
+			outcome, err := e.lead(ctx)
+			if err != nil || e.retry == nil || ctx.Err() != nil || w.MustRestart() {
+				return outcome, err
+			}
+			how = *e.retry
 		}
-		w.KeepPrints(e.summaries != nil)
-		return e.explore(ctx)
 	})
 }
 
-func (e *explorer) explore(ctx context.Context) (engine.Outcome, error) {
-	for ctx.Err() == nil && !e.OutOfMemory(int64(len(e.nodes))*512) {
+func newExplorer(w *engine.Worker, twins *engine.Twins, how method) *explorer {
+	e := &explorer{Worker: w, twins: twins, pilot: newPilot(w, how)}
+	if how.summarizes {
+		e.summaries = newSummaries()
+	}
+	w.KeepPrints(how.summarizes)
+	return e
+}
+
+// explore searches on from the latest step, and reports whether it has run out of work.
+func (e *explorer) explore(ctx context.Context) (done bool, err error) {
+	for ctx.Err() == nil && (e.crew == nil || !e.crew.stopped.Load()) && !e.OutOfMemory(int64(len(e.nodes))*512) {
 		below, err := e.descend(ctx)
 		if err != nil || e.endless || e.MustRestart() {
-			return engine.Outcome{Shortfall: e.shortfall()}, err
+			return false, err
 		}
-		if more, err := e.backUp(below); err != nil || !more {
-			return engine.Outcome{Exhaustive: err == nil && ctx.Err() == nil}, err
+		if e.takeStock(ctx); e.retry != nil {
+			return false, nil
+		}
+		more, err := e.backUp(below)
+		if err == nil && !more && e.crew != nil {
+			more, err = e.takeTask()
+		}
+		if err != nil || !more {
+			return err == nil && ctx.Err() == nil, err
 		}
 	}
-	return engine.Outcome{Shortfall: e.shortfall()}, nil
+	return false, nil
 }
 
 // descend runs the execution on to its end, or to a state that a summary covers. It returns the
@@ -103,11 +137,7 @@ func (e *explorer) descend(ctx context.Context) (summary, error) {
 			e.endless = true
 			break
 		}
-		if depth == len(e.nodes) {
-			e.nodes = append(e.nodes, node{})
-		}
-		n := &e.nodes[depth]
-		n.asleep, n.hint = n.asleep[:0], nil
+		n := e.newNode(depth)
 		var previous *node
 		var racer *machine.Thread
 		if depth > 0 {
@@ -139,6 +169,15 @@ func (e *explorer) descend(ctx context.Context) (summary, error) {
 	return summary{}, nil
 }
 
+func (e *explorer) newNode(depth int) *node {
+	if depth == len(e.nodes) {
+		e.nodes = append(e.nodes, node{})
+	}
+	n := &e.nodes[depth]
+	n.asleep, n.hint, n.fork = n.asleep[:0], nil, nil
+	return n
+}
+
 // quantum lets other threads in, so that a loop that waits for them without blocking ends.
 const quantum = 1000
 
@@ -166,6 +205,9 @@ func (e *explorer) pick(n, previous *node) *machine.Thread {
 			}
 		}
 	}
+	if e.newestFirst {
+		return e.lastEligible(n)
+	}
 	if e.summaries != nil || t.Events == 1 {
 		return e.firstEligible(n, 0) // always the same order, so that executions meet again
 	}
@@ -178,6 +220,15 @@ func (e *explorer) firstEligible(n *node, from int) *machine.Thread {
 			if t.Status == machine.Running && e.eligible(n, t) {
 				return t
 			}
+		}
+	}
+	return nil
+}
+
+func (e *explorer) lastEligible(n *node) *machine.Thread {
+	for _, t := range slices.Backward(e.Threads) {
+		if t.Status == machine.Running && e.eligible(n, t) {
+			return t
 		}
 	}
 	return nil
@@ -223,6 +274,8 @@ func (e *explorer) finish() summary {
 	if complete {
 		e.Conclude()
 		e.twins.ObserveEnd()
+	} else {
+		e.blocked++
 	}
 	e.Harvest(complete)
 	return e.summarizeEnd()
@@ -231,7 +284,7 @@ func (e *explorer) finish() summary {
 // backUp goes back to the deepest state with a step left to try, and runs that step. It is given
 // the summary of the state that it starts from.
 func (e *explorer) backUp(below summary) (bool, error) {
-	for depth := len(e.Steps) - 1; depth >= 0; depth-- {
+	for depth := len(e.Steps) - 1; depth >= e.shared; depth-- {
 		n := &e.nodes[depth]
 		e.lastStep[n.number] = n.ownPrevious
 		done := n.done == len(n.backtrack) && n.variants.Exhausted()
@@ -264,7 +317,7 @@ func (e *explorer) backUp(below summary) (bool, error) {
 			e.remember(n)
 		}
 	}
-	return false, nil
+	return e.nextSharedVariant()
 }
 
 // switchThread puts a node's thread to sleep, and takes up the next from its backtrack set.

@@ -124,7 +124,7 @@ func (e *explorer) reverseBlocked(t *machine.Thread) {
 // begin that sequence; leads says whether this thread can.
 func (e *explorer) reverse(first, end int32, t *machine.Thread, leads bool) {
 	n := &e.nodes[first]
-	if leads && n.covers(t) {
+	if e.following || (leads && n.covers(t)) {
 		return
 	}
 	if sequence, covered := e.independentOf(first, end); !covered {
@@ -151,12 +151,17 @@ func (e *explorer) independentOf(first, end int32) (sequence []*machine.Thread, 
 }
 
 func (n *node) plan(sequence []*machine.Thread) {
-	if !n.covers(sequence[0]) {
+	if n.fork != nil {
+		n.fork.plan(sequence)
+	} else if !n.covers(sequence[0]) {
 		n.backtrack = append(n.backtrack, choice{sequence[0], sequence[1:]})
 	}
 }
 
 func (n *node) covers(t *machine.Thread) bool {
+	if n.fork != nil {
+		return n.fork.covers(t)
+	}
 	for i := range n.backtrack {
 		if n.backtrack[i].thread == t {
 			return true

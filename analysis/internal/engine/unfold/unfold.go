@@ -30,8 +30,6 @@ const (
 	maxSteps = 200_000
 	// mostFolded ends a local event, so that an endless run of local steps can be cut off.
 	mostFolded = 256
-	// eventWork is about what an event costs besides its steps, in instructions.
-	eventWork = 250
 )
 
 // node is a configuration on the current execution, with the action that is being explored from it.
@@ -241,10 +239,20 @@ func (e *explorer) run(n *node) {
 		e.extend(&a.history, &e.Steps[first].Event, int32(first))
 	}
 	e.push(ran)
-	e.Spend(eventWork)
+	e.Spend(e.eventWork())
 	if len(e.Failures) > failures {
 		e.ReportFailures()
 	}
+}
+
+// eventWork is about what an event costs besides its steps, in instructions. An unfolding that cuts
+// nothing off does the work of prune more slowly, so it then yields most of its share.
+func (e *explorer) eventWork() int64 {
+	const usual, yielding, trial, fewCutoffs = 250, 4000, 5000, 200
+	if len(e.all) > trial && e.cutoffs < len(e.all)/fewCutoffs && e.Executions() > 100 {
+		return yielding
+	}
+	return usual
 }
 
 // endsLocalEvent reports whether a thread has stopped, made a choice, let a twin start or come to a channel.

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+// Helpers are further workers of one engine, each with a machine and a goroutine of its own. They
+// draw on that engine's share of the cores.
+type Helpers struct {
+	leader   *Worker
+	workers  []*Worker
+	failures []error
+	running  sync.WaitGroup
+	stop     context.CancelFunc
+}
+
+// SpareCores is how many helpers the worker may have: one for each other job, as far as memory allows
+// for machines that are several times as large as its own is now.
+func (w *Worker) SpareCores() int {
+	const growth = 8
+	return max(0, min(w.Search.Jobs, int(w.MemoryLimit/(growth*w.Bytes()+1)))-1)
+}
+
+// Recruit starts helpers at the start of the worker's program. They share out its memory budget, and
+// run until they return or are dismissed.
+func (w *Worker) Recruit(ctx context.Context, count int, work func(context.Context, *Worker) error) *Helpers {
+	h := &Helpers{leader: w, failures: make([]error, count)}
+	ctx, h.stop = context.WithCancel(ctx)
+	w.MemoryLimit /= int64(count + 1)
+	for i := range count {
+		search := &Search{Question: w.Search.Question, discoveries: w.Search.discoveries}
+		if own := w.Search.turn; own != nil {
+			search.turn = own.rota.newTurn(own.account)
+		}
+		helper := search.newWorker(ctx, w.engine, w.Config)
+		helper.sliced = w.sliced
+		if helper.LearnSinglings(w.Machine); w.twins != nil {
+			helper.twins = &Twins{w: helper, on: w.twins.on, relied: w.twins.relied, singlings: helper.Singlings}
+		}
+		h.workers = append(h.workers, helper)
+		h.running.Go(func() {
+			search.turn.join()
+			defer search.turn.leave()
+			defer helper.Close()
+			_, h.failures[i] = guard(ctx, func(context.Context, *Search) (Outcome, error) { return Outcome{}, work(ctx, helper) }, search)
+		})
+	}
+	return h
+}
+
+// Wait waits for the helpers to return, and gives their leader all that they counted and learned.
+func (h *Helpers) Wait() error {
+	leader := h.leader
+	leader.Idle(h.running.Wait)
+	h.stop()
+	leader.MemoryLimit *= int64(len(h.workers) + 1)
+	for _, helper := range h.workers {
+		leader.executions += helper.executions
+		leader.sliceFailed = leader.sliceFailed || helper.sliceFailed
+		leader.LearnSinglings(helper.Machine)
+		leader.Notices.Merge(helper.Notices)
+	}
+	return errors.Join(h.failures...)
+}
+
+// Idle lets others have the worker's core while it waits.
+func (w *Worker) Idle(wait func()) {
+	w.Search.turn.leave()
+	wait()
+	w.Search.turn.join()
+}
+
+// Twins is the symmetry reduction of a prover's helper.
+func (w *Worker) Twins() *Twins { return w.twins }
