@@ -173,3 +173,44 @@ func generateLocked(seed uint64) string {
 	text.WriteString(work() + "assert(stack.cells[" + number(3) + "] + r != " + number(5) + ");\nreturn 0; }\n")
 	return text.String()
 }
+
+// generateVaried writes a program with many kinds of synchronization, which now and then breaks the locking discipline.
+func generateVaried(seed uint64) string {
+	random := rand.New(rand.NewPCG(seed, 4))
+	pick := func(options ...string) string { return options[random.IntN(len(options))] }
+	work := func() string {
+		n, cell := pick("0", "1", "2"), "cells["+pick("0", "1", "x & 1", "r & 1")+"]"
+		return pick(
+			"x = "+n+";", "r = x;", "assert(x + r != 2);", cell+" = "+n+" + r;", "r = "+cell+";", "assert("+cell+" != 2);",
+			"if (!block) block = "+pick("malloc(8)", "calloc(2, 4)")+";", "if (block) block["+pick("0", "1")+"] = "+n+";", "if (block) r = block[0];",
+			"free(block);"+pick("", " block = 0;", " block = 0;"), "r = strlen(text);", "text[r & 1] = "+pick("0", "'a'")+";", "sem_getvalue(&s, &r);",
+			pick("if (x) pthread_cond_wait(&c, &m);", "pthread_cond_broadcast(&c);", "sem_init(&s, 0, "+n+");", "if (x == 1) exit(0);"),
+		) + "\n"
+	}
+	section := func(text string) string { return "__VERIFIER_atomic_begin();\n" + text + "__VERIFIER_atomic_end();\n" }
+	statement := func() string {
+		if random.IntN(3) > 0 {
+			return "pthread_mutex_lock(&m);\n" + work() + pick("", work()) + "pthread_mutex_unlock(&m);\n"
+		}
+		return pick(
+			"sem_post(&s);\n", "sem_wait(&s);\n", "r = sem_trywait(&s);\n", "pthread_barrier_wait(&gate);\n", "pthread_once(&once, first);\n",
+			"pthread_rwlock_wrlock(&shelf);\ny += r;\npthread_rwlock_unlock(&shelf);\n", "pthread_mutex_lock(&k);\nassert(r != 1);\n",
+			"pthread_cond_broadcast(&c);\n", "if (r) pthread_exit(0);\n",
+			pick(work(), section("pthread_mutex_lock(&k);\n"), section("sem_trywait(&s);\n"), "sem_init(&s, 0, 0);\n", "pthread_mutex_unlock(&m);\n",
+				"pthread_rwlock_rdlock(&shelf);\nr = y;\npthread_rwlock_unlock(&shelf);\n"),
+		)
+	}
+	var text strings.Builder
+	text.WriteString(prelude + `#include <string.h>
+int cells[2], *block; char text[3]; pthread_barrier_t gate; pthread_once_t once; pthread_rwlock_t shelf;
+void first(void) {}
+`)
+	for i := range 2 {
+		fmt.Fprintf(&text, "void *thread%d(void *arg) { int r = 0;\n%sreturn 0; }\n", i, statement()+statement()+pick("", statement()))
+	}
+	text.WriteString("int main(void) { int r = 0; pthread_t t[2];\nsem_init(&s, 0, " + pick("0", "1") + "); pthread_barrier_init(&gate, 0, 2);\n" + work())
+	text.WriteString("pthread_create(&t[0], 0, thread0, 0);\npthread_create(&t[1], 0, thread1, 0);\n" + pick("", statement()))
+	joined := "pthread_join(t[0], 0);\npthread_join(t[1], 0);\n" + work() + work()
+	text.WriteString(pick(joined, joined, "pthread_detach(t[0]);\n", "pthread_join(t[1], 0);\n"+statement()) + "return 0; }\n")
+	return text.String()
+}

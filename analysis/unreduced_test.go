@@ -69,35 +69,42 @@ func answers(report *Report) map[string]bool {
 	}
 	for _, p := range report.Pairs {
 		if p.Witness != nil {
-			found[fmt.Sprintf("pair %s %d>%d", p.Variable, p.Write.Line, p.Read.Line)] = true
+			found[pairAnswer(p.Variable, p.Write.Line, p.Read.Line)] = true
 		}
 	}
 	return found
 }
 
+func pairAnswer(variable string, write, read int) string {
+	return fmt.Sprintf("pair %s %d>%d", variable, write, read)
+}
+
 func TestEnginesAgreeWithAnUnreducedSearch(t *testing.T) {
-	compareEngines(t, 40, generateSmall, append([]string{sharedOut}, Engines...), []string{"auto", "prune", "unfold", sharedOut}, func(p *Program, options Options, pairs bool) (*Report, error) {
-		return p.searchWith(t.Context(), unreduced, options, pairs, time.Now())
+	compareEngines(t, 40, generateSmall, append([]string{sharedOut}, Engines...), []string{"auto", "prune", "unfold", sharedOut}, func(options Options) (engine.Engine, Options) {
+		return unreduced, options
 	})
 }
 
 // Summaries, cutoffs and symmetry seldom apply to a program that is small enough for an unreduced search.
 func TestReductionsAgreeWithPlainDPOR(t *testing.T) {
-	compareEngines(t, 40, generateRepetitive, []string{"unfold", "prune", sharedOut, "states"}, []string{"unfold", "prune", sharedOut}, plainDPOR(t))
+	compareEngines(t, 40, generateRepetitive, []string{"unfold", "prune", sharedOut, "states"}, []string{"unfold", "prune", sharedOut}, plainDPOR)
 }
 
 // Most other seeded programs share something without a lock, and the states engine gives up on those.
 func TestStatesAgreeWithPlainDPOR(t *testing.T) {
-	compareEngines(t, 24, generateLocked, []string{"states"}, []string{"states"}, plainDPOR(t))
+	compareEngines(t, 24, generateLocked, []string{"states"}, []string{"states"}, plainDPOR)
 }
 
-type judge func(p *Program, options Options, pairs bool) (*Report, error)
+func TestStatesAgreeUnlessTheyGiveUp(t *testing.T) {
+	compareEngines(t, 24, generateVaried, []string{"states"}, nil, plainDPOR)
+}
 
-func plainDPOR(t *testing.T) judge {
-	return func(p *Program, options Options, pairs bool) (*Report, error) {
-		options.Engine, options.Without, options.Timeout = "prune", Reductions, 500*time.Millisecond
-		return p.search(t.Context(), options, pairs, time.Now())
-	}
+// judge says how to find the right answers to a question.
+type judge func(Options) (engine.Engine, Options)
+
+func plainDPOR(options Options) (engine.Engine, Options) {
+	options.Engine, options.Without, options.Timeout = "prune", Reductions, 500*time.Millisecond
+	return prune.Run, options
 }
 
 // compareEngines requires every answer of the provers, and of any engine that claims to be done. It takes
@@ -120,7 +127,12 @@ func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, na
 		// Reductions differ with the question, so each seed asks another.
 		checks := [][]string{nil, nil, {"assert"}, {"race"}, {"deadlock"}, {"memory"}, {"assert", "livelock"}, {"assert"}}[seed%8]
 		options, pairs := Options{All: true, Jobs: 1, Checks: checks, Timeout: time.Minute}, seed%3 == 0
-		truth, err := judge(program, options, pairs)
+		run, judged := judge(options)
+		var met []engine.PairKey
+		truth, err := program.searchWith(t.Context(), func(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+			defer func() { met = search.MetPairs() }()
+			return run(ctx, search)
+		}, judged, pairs, time.Now())
 		if err != nil || truth.Stopped != StoppedFinished {
 			continue
 		}
@@ -135,12 +147,18 @@ func compareEngines(t *testing.T, seeds uint64, generate func(uint64) string, na
 			if err != nil {
 				t.Fatalf("seed %d, %s: %v", seed, name, err)
 			}
-			// A variable counts as shared for the states engine even if its two threads touch it in different executions.
-			report.Pairs = slices.DeleteFunc(report.Pairs, func(p Pair) bool {
-				return slices.Contains([]string{"auto", "states"}, options.Engine) &&
-					!slices.ContainsFunc(truth.Pairs, func(other Pair) bool { return other.Variable == p.Variable && other.Witness != nil })
-			})
 			got, wrong := answers(report), false
+			// A reduction may count a variable as shared that no one execution shares. Its pairs must still be real.
+			for _, key := range met {
+				if answer := pairAnswer(key.Variable, key.Write.Line, key.Read.Line); !want[answer] {
+					delete(got, answer)
+				}
+			}
+			for _, p := range report.Pairs {
+				wrong = wrong || (p.Status == Infeasible && slices.ContainsFunc(met, func(key engine.PairKey) bool {
+					return key.Variable == p.Variable && key.Write.Line == p.Write.Line && key.Read.Line == p.Read.Line
+				}))
+			}
 			for answer := range got {
 				wrong = wrong || !want[answer]
 			}

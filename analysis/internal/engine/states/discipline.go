@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"heddle/analysis/internal/engine"
+	"heddle/analysis/internal/ir"
 	"heddle/analysis/internal/machine"
 )
 
@@ -34,13 +35,14 @@ type use struct {
 	address, size uint32
 	thread        machine.ThreadID
 	parent        machine.ThreadID
-	ordinal       int32 // among its parent's children
-	children      int32 // that it has created
+	ordinal       int32     // among its parent's children
+	children      int32     // that it has created
+	made          ir.SiteID // its object, since another execution may have another at the address
 	purpose       purpose
-	writes        uint32 // 0 or 1, so that the struct has no padding and hashes as plain bytes
+	writes        uint16 // 0 or 1, so that the struct has no padding and hashes as plain bytes
 }
 
-type purpose uint32
+type purpose uint16
 
 const (
 	data purpose = iota
@@ -100,7 +102,7 @@ func (d *discipline) keptByLatestStep() bool {
 	accesses := d.w.Accesses[step.FirstAccess:]
 	for i := range accesses {
 		switch a := &accesses[i]; {
-		case a.Role == machine.Locks && !a.Continues:
+		case a.Role == machine.Locks && !a.Continues && !commutes(&step.Event): // in a section, nothing keeps others off its word
 			d.hold(t.ID, d.held[t.ID]|d.bit(d.address(a)))
 		case a.Role == machine.Unlocks && !a.Continues:
 			d.hold(t.ID, d.held[t.ID]&^d.bit(d.address(a)))
@@ -108,19 +110,30 @@ func (d *discipline) keptByLatestStep() bool {
 		}
 	}
 	for i := range accesses {
-		a, u := &accesses[i], base
-		u.address, u.size, u.purpose = d.address(a), a.Size, purposeOf(a, &step.Event)
-		if a.Kind&machine.Writes != 0 {
-			u.writes = 1
-		}
-		if u.purpose == alone && d.held[t.ID] != 0 { // it may do anything to a lock now
+		a := &accesses[i]
+		if a.Alone && d.held[t.ID] != 0 { // it may do anything to a lock now
 			d.hold(t.ID, 0)
 		}
-		if !d.known[u] && !d.add(u, a) {
+		if !d.keptBy(a, purposeOf(a, &step.Event), base) {
 			return false
 		}
 	}
+	// A thread that waits reads its guard's word, even if no execution that is searched lets it through.
+	if next := &t.Next; t.Status == machine.Running && next.Guard.Mask != 0 {
+		base.locks = d.held[t.ID]
+		guard := machine.Access{Kind: machine.Reads, Role: machine.Synchronizes, Object: next.Object, Offset: next.Offset, Size: 4}
+		return d.keptBy(&guard, synchronizing, base)
+	}
 	return true
+}
+
+// keptBy takes a use that says only who makes the access, and with which locks.
+func (d *discipline) keptBy(a *machine.Access, why purpose, u use) bool {
+	u.address, u.size, u.made, u.purpose = d.address(a), a.Size, d.w.Object(a.Object).Site, why
+	if a.Kind&machine.Writes != 0 {
+		u.writes = 1
+	}
+	return d.known[u] || d.add(u, a)
 }
 
 func (d *discipline) address(a *machine.Access) uint32 { return d.w.Object(a.Object).Base + a.Offset }
@@ -149,8 +162,10 @@ func (d *discipline) add(u use, a *machine.Access) bool {
 			if other.address >= u.address+max(u.size, 1) || u.address >= other.address+max(other.size, 1) {
 				continue
 			}
-			if other.thread != u.thread {
-				d.w.Contend(a) // the two may never be in one execution, since states merge
+			if other.thread != u.thread { // the two may never be in one execution, since states merge
+				common, from := *a, max(u.address, other.address)
+				common.Offset, common.Size = a.Offset+from-u.address, min(u.address+u.size, other.address+other.size)-from
+				d.w.Contend(&common)
 			}
 			if !u.suits(other) || !other.suits(u) {
 				return false
