@@ -94,3 +94,66 @@ int main(void) {
 		}
 	}
 }
+
+// Each program shares something that the static analysis sees only one thread touch.
+func TestPairsThroughTheLibraryNeedAProof(t *testing.T) {
+	t.Parallel()
+	const program = `#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+sem_t s; struct timespec deadline; int old;
+void *use(void *arg) { %s; return 0; }
+int main(void) { pthread_t t; void *arg = 0; %s; pthread_create(&t, 0, use, arg); }
+`
+	for _, c := range []struct {
+		thread, main string
+		complete     bool
+	}{
+		{"sem_post(&s)", "sem_init(&s, 0, 0)", true},
+		{"return *(void **)arg", "arg = calloc(1, 8)", false},
+		{"sem_timedwait(&s, &deadline)", "sem_init(&s, 0, 0); deadline.tv_nsec = 1", false},
+		{"return (void *)(long)old", "pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, &old)", false},
+	} {
+		source := analysis.Source{Name: "lent.c", Content: fmt.Appendf(nil, program, c.thread, c.main)}
+		report, err := analysis.Pairs(t.Context(), []analysis.Source{source}, analysis.Options{Engine: "defuse", Jobs: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if report.PairsComplete != c.complete || (len(report.Pairs) == 0) != c.complete {
+			t.Errorf("%+v: complete %t, with %d pairs", c, report.PairsComplete, len(report.Pairs))
+		}
+	}
+}
+
+// The threads meet only in copies of the whole, so no access under the field's name has a rival.
+func TestSharedBytesHavePairsUnderEveryName(t *testing.T) {
+	t.Parallel()
+	source := analysis.Source{Name: "names.c", Content: []byte(`#include <pthread.h>
+#include <stdlib.h>
+struct big { int cells[64]; } *shared, blank;
+void *use(void *arg) {
+  *shared = blank;
+  long seen = shared->cells[3];
+  *shared = blank;
+  return (void *)seen;
+}
+int main(void) {
+  pthread_t t;
+  shared = malloc(sizeof *shared);
+  pthread_create(&t, 0, use, 0);
+  pthread_join(t, 0);
+  blank = *shared;
+}
+`)}
+	for _, engine := range []string{"prune", "unfold", "states"} {
+		report, err := analysis.Pairs(t.Context(), []analysis.Source{source}, analysis.Options{Engine: engine, Jobs: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !report.PairsComplete || !slices.ContainsFunc(report.Pairs, func(p analysis.Pair) bool {
+			return p.Variable == "shared->cells[3]" && p.Write.Line == 5 && p.Read.Line == 6 && p.Witness != nil
+		}) {
+			t.Errorf("%s: complete %t, with %+v", engine, report.PairsComplete, report.Pairs)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -57,6 +56,7 @@ type pairTable struct {
 	unlisted  map[string][]*Pair // on variables that one thread alone has touched
 	byKey     map[PairKey]*Pair
 	contended map[string]bool // the variables that two threads have touched
+	stretches map[stretchKey]*stretch
 	witnesses []witness.Witness
 	flows     map[Flow]int // to a witness
 
@@ -65,7 +65,57 @@ type pairTable struct {
 }
 
 func newPairTable() pairTable {
-	return pairTable{unlisted: map[string][]*Pair{}, byKey: map[PairKey]*Pair{}, contended: map[string]bool{}, flows: map[Flow]int{}}
+	return pairTable{
+		unlisted: map[string][]*Pair{}, byKey: map[PairKey]*Pair{}, contended: map[string]bool{},
+		stretches: map[stretchKey]*stretch{}, flows: map[Flow]int{},
+	}
+}
+
+// stretch is 64 bytes of an object. Contention goes by bytes, since they can have several names: a
+// struct's and a field's, or those of two pointers.
+type stretch struct {
+	contended uint64 // a bit for each byte
+	reads     []stretchRead
+}
+
+// stretchKey is the same for all workers.
+type stretchKey struct {
+	index uint32
+	made  ir.SiteID
+}
+
+// stretchRead is a variable with pairs on bytes that are not contended yet.
+type stretchRead struct {
+	bytes    uint64
+	variable string
+}
+
+func (t *pairTable) eachStretch(a *machine.Access, o *machine.Object, visit func(s *stretch, bytes uint64)) {
+	for at, end := o.Base+a.Offset, o.Base+a.Offset+a.Size; at < end; at += 64 - at%64 {
+		key := stretchKey{at / 64, o.Site}
+		if t.stretches[key] == nil {
+			t.stretches[key] = new(stretch)
+		}
+		visit(t.stretches[key], (1<<min(end-at, 64)-1)<<(at%64))
+	}
+}
+
+// list has a variable's pairs listed, now and from now on.
+func (t *pairTable) list(variable string) {
+	t.contended[variable] = true
+	t.listed = append(t.listed, t.unlisted[variable]...)
+	delete(t.unlisted, variable)
+}
+
+// listOnceContended lists a variable when two threads have touched any of a read's bytes.
+func (t *pairTable) listOnceContended(variable string, read *machine.Access, o *machine.Object) {
+	t.eachStretch(read, o, func(s *stretch, bytes uint64) {
+		if waiting := (stretchRead{bytes, variable}); s.contended&bytes != 0 {
+			t.list(variable)
+		} else if !slices.Contains(s.reads, waiting) {
+			s.reads = append(s.reads, waiting)
+		}
+	})
 }
 
 // accessKey holds all that decides an access's pair, so that meeting it again needs no name and no lock.
@@ -190,14 +240,10 @@ func (w *Worker) harvestPairsSince(first int, complete bool) (added int) {
 			continue
 		}
 		// How other reads have cut up the bytes is no part of a pair.
-		rival := w.rival(a)
+		w.contendIfRivalled(a, o)
 		for ; i+1 < len(w.Accesses) && w.Accesses[i+1].Continues && w.start(w.Accesses[i+1].Source) == w.start(a.Source); i++ {
 			a.Size += w.Accesses[i+1].Size
-			rival = cmp.Or(rival, w.rival(&w.Accesses[i+1]))
-		}
-		if rival != nil {
-			w.markContended(a, o)
-			w.markContended(rival, o)
+			w.contendIfRivalled(&w.Accesses[i+1], o)
 		}
 		source := &w.Accesses[a.Source]
 		paired := a.Kind&machine.Reads != 0 && source.Role == machine.Data && (a.Source != 0 || HasFirstValue(o))
@@ -223,16 +269,15 @@ func (w *Worker) start(access int32) int32 {
 	return access
 }
 
-// rival returns the previous access to the same data if another thread made it, or else nil.
-func (w *Worker) rival(a *machine.Access) *machine.Access {
+// contendIfRivalled asks whether another thread made the previous access to the same data.
+func (w *Worker) contendIfRivalled(a *machine.Access, o *machine.Object) {
 	previous := a.Previous
 	for w.Accesses[previous].Role == machine.Futile {
 		previous = w.Accesses[previous].Previous
 	}
 	if before := &w.Accesses[previous]; previous != 0 && before.Thread != a.Thread && before.Role == machine.Data {
-		return before
+		w.markContended(a, o)
 	}
-	return nil
 }
 
 func (w *Worker) flowOf(a *machine.Access) Flow {
@@ -261,15 +306,22 @@ func (w *Worker) Contend(a *machine.Access) {
 }
 
 func (w *Worker) markContended(a *machine.Access, o *machine.Object) {
-	if cached := w.cached(a, o); !cached.contended {
-		cached.contended = true
-		w.Search.mutex.Lock()
-		defer w.Search.mutex.Unlock()
-		table := &w.Search.table
-		table.contended[cached.variable] = true
-		table.listed = append(table.listed, table.unlisted[cached.variable]...)
-		delete(table.unlisted, cached.variable)
+	cached, table := w.cached(a, o), &w.Search.table
+	if cached.contended {
+		return
 	}
+	cached.contended = true
+	w.Search.mutex.Lock()
+	defer w.Search.mutex.Unlock()
+	table.eachStretch(a, o, func(s *stretch, bytes uint64) {
+		s.contended |= bytes
+		s.reads = slices.DeleteFunc(s.reads, func(read stretchRead) bool {
+			if read.bytes&bytes != 0 {
+				table.list(read.variable)
+			}
+			return table.contended[read.variable]
+		})
+	})
 }
 
 func (w *Worker) circumstances(read *machine.Access) Seen {
@@ -316,6 +368,9 @@ func (w *Worker) addPair(cached *cachedAccess, read *machine.Access, o *machine.
 		if _, met := table.flows[w.flowOf(read)]; !met {
 			table.flows[w.flowOf(read)] = witnessed()
 		}
+	}
+	if !table.contended[cached.variable] {
+		table.listOnceContended(cached.variable, read, o)
 	}
 	key := w.Search.Key(cached.variable, write.Site, read.Site)
 	if cached.pair = table.byKey[key]; cached.pair == nil {

@@ -95,6 +95,7 @@ func (a *pointsTo) allocate(v *invocation, into *node) {
 // external models a function that has no code.
 func (a *pointsTo) external(v *invocation, name string) {
 	pointerSize := int64(a.program.PointerSize)
+	v.caller.handed = append(append(v.caller.handed, v.args...), v.result)
 	switch name {
 	case "pthread_create":
 		a.spawn(v, v.arg(2), v.arg(3))

@@ -10,7 +10,7 @@ import (
 // address is never taken. Only those have one name, and no way to them that the analysis could miss.
 // The caller must rule out code that is not known, and functions that return twice.
 func (f *Facts) AllPairs(most int) (pairs []PotentialPair, known bool) {
-	if !f.complete || len(f.program.Destructors) > 0 { // any thread may come to run those
+	if !f.complete || f.sharesMore || len(f.program.Destructors) > 0 { // any thread may come to run those
 		return nil, false
 	}
 	plain := map[*ir.Global]bool{}

@@ -53,6 +53,8 @@ type Facts struct {
 	escorts  []Escort
 	nested   map[Branch][]Branch
 	complete bool
+	// sharesMore is set if functions with no code may share locations that are not among the shared.
+	sharesMore bool
 
 	mutex      sync.Mutex
 	leads      map[Branch][]Branch
@@ -74,8 +76,8 @@ func Analyze(ctx context.Context, p *ir.Program) *Facts {
 		}
 	}
 	a.assignThreads()
-	shared, collected := a.sharedLocations()
-	f.shared = shared
+	shared, others, collected := a.sharedLocations()
+	f.shared, f.sharesMore = shared, others
 	f.complete = f.findEscorts(ctx) && solved && collected && !p.Fragment
 	return f
 }

@@ -27,6 +27,7 @@ type body struct {
 	results   *node
 	varargs   *object
 	touches   []touch
+	handed    []*node // what functions with no code are given, or make
 	calls     []call
 	control   *control
 	runs      int // 0, 1 or, for more, 2

@@ -153,9 +153,29 @@ func (c *collector) collect(b *body) {
 	}
 }
 
+// sharesThroughModels reports whether a location may be shared by way of a function with no code. Their
+// touches leave out some accesses, such as calloc's zeros and the reading of a deadline.
+func (c *collector) sharesThroughModels() bool {
+	handlers := map[*object]threadID{}
+	for _, b := range c.bodies {
+		if b == nil {
+			continue
+		}
+		for _, n := range b.handed {
+			c.each(n, func(p place) { handlers[p.object] = handlers[p.object].join(b.thread) })
+		}
+	}
+	for _, l := range c.locations {
+		if handler := handlers[l.object]; handler != noThread && l.threads.join(handler) == manyThreads {
+			return true
+		}
+	}
+	return false
+}
+
 // sharedLocations returns, for each object, the locations with a byte that two threads can touch.
-// It also reports whether it stayed within its limit.
-func (a *pointsTo) sharedLocations() ([][]*location, bool) {
+// It also reports whether there may be others, and whether it stayed within its limit.
+func (a *pointsTo) sharedLocations() (shared [][]*location, others, collected bool) {
 	a.reach([]*node{a.published}, func(o *object) bool {
 		o.escaped = true
 		return true
@@ -179,5 +199,5 @@ func (a *pointsTo) sharedLocations() ([][]*location, bool) {
 			})
 		})
 	}
-	return byObject, c.entries <= maxEntries
+	return byObject, c.sharesThroughModels(), c.entries <= maxEntries
 }
