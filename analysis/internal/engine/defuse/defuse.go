@@ -52,17 +52,22 @@ type tester struct {
 	wasted     int                    // the squared sizes of the formulas since the last new pair or branch
 }
 
-// Run is the engine.
-func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
-	search.SetPhase("finding escort branch pairs")
+func newTester(ctx context.Context, search *engine.Search) *tester {
 	t := &tester{
 		Worker: search.NewWorker(ctx, "defuse"), ctx: ctx, coverage: newCoverage(search),
 		random: rand.New(rand.NewPCG(search.Seed, 2)), stepLimit: maxSteps, flips: map[outcome]int{}, unsettled: map[engine.PairKey]int{},
 		misses: map[attempt]int{},
 	}
-	defer t.Close()
 	t.LogAlone, t.InputBudget, t.Improvise = true, engine.HuntingBudget, improvise
 	t.Hooks.Branch = t.coverage.visit
+	return t
+}
+
+// Run is the engine.
+func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
+	search.SetPhase("finding escort branch pairs")
+	t := newTester(ctx, search)
+	defer t.Close()
 
 	search.SetPhase("guided execution")
 	t.runOpening()
