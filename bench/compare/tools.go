@@ -4,16 +4,19 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
 
-// tool is a checker, and how to read what it prints.
+// tool is a command to time, and how to read what it prints. In a command, the word FLAGS stands for
+// the compiler's flags and FILE for the program.
 type tool struct {
 	name                  string
-	command               []string // the compiler's flags and the file follow
+	build, command        []string // only the second is timed
 	safe, bug, executions *regexp.Regexp
 }
 
@@ -21,51 +24,87 @@ const unknown = "unknown"
 
 type result struct {
 	verdict, executions string
-	cpu                 time.Duration // with that of its children
+	cpu, wall           time.Duration // the first with that of its children
 	peakKiB             int64
 }
 
-// installed returns Heddle, its plain DPOR, and the peers that are on PATH. All search sequential
-// consistency on one core.
-func installed(binary string) []tool {
-	heddle := tool{
-		name:    "heddle",
-		command: []string{binary, "check", "--check", "assert,race,memory", "--jobs", "1", "--timeout", "24h", "--format", "json"},
-		safe:    regexp.MustCompile(`"verdict": ?"safe"`), bug: regexp.MustCompile(`"verdict": ?"bug"`),
-		executions: regexp.MustCompile(`"executions": ?(\d+)`),
+// allTools are what -tools can name. The checkers all search sequential consistency.
+func allTools(heddle, clang, checks, scratch string) []tool {
+	ours := func(name, options string) tool {
+		return tool{
+			name:    name,
+			command: append([]string{heddle}, strings.Fields("check --timeout 24h --format json --check "+checks+" "+options+" FLAGS FILE")...),
+			safe:    regexp.MustCompile(`"verdict": ?"safe"`), bug: regexp.MustCompile(`"verdict": ?"bug"`),
+			executions: regexp.MustCompile(`"executions": ?(\d+)`),
+		}
 	}
-	plain := heddle
-	plain.name, plain.command = "plain DPOR", slices.Concat(heddle.command, []string{"--engine", "prune", "--without", "slicing,summaries,cutoffs,symmetry"})
-	peers := []tool{{
-		name: "GenMC", command: []string{"genmc", "-sc", "-disable-sr", "-disable-estimation", "--"},
-		safe: regexp.MustCompile(`No errors were detected`), bug: regexp.MustCompile(`(?m)^Error: `),
-		executions: regexp.MustCompile(`complete executions explored: (\d+)`),
-	}, {
-		name: "Nidhugg", command: []string{"nidhuggc", "--sc", "--optimal", "--no-check-mutex-init"},
-		safe: regexp.MustCompile(`No errors were detected`), bug: regexp.MustCompile(`Error detected`),
-		executions: regexp.MustCompile(`Trace count: (\d+)`),
-	}}
-	return append([]tool{heddle, plain}, slices.DeleteFunc(peers, func(peer tool) bool {
-		_, err := exec.LookPath(peer.command[0])
-		return err != nil
-	})...)
+	const plain = " --engine prune --without slicing,summaries,cutoffs,symmetry"
+	compile, output := []string{clang, "-O0", "-Wno-everything", "FLAGS", "FILE", "-o"}, filepath.Join(scratch, "program")
+	return []tool{
+		ours("heddle", "--jobs 1"), ours("heddle-2", "--jobs 2"), ours("dpor", "--jobs 1"+plain), ours("dpor-2", "--jobs 2"+plain),
+		{
+			name: "genmc", command: strings.Fields("genmc -sc -disable-sr -disable-estimation -- FLAGS FILE"),
+			safe: regexp.MustCompile(`No errors were detected`), bug: regexp.MustCompile(`(?m)^Error: `),
+			executions: regexp.MustCompile(`complete executions explored: (\d+)`),
+		},
+		{
+			name: "nidhugg", command: strings.Fields("nidhuggc FLAGS -- --sc --optimal --no-check-mutex-init FILE"),
+			safe: regexp.MustCompile(`No errors were detected`), bug: regexp.MustCompile(`Error detected`),
+			executions: regexp.MustCompile(`Trace count: (\d+)`),
+		},
+		{name: "clang", command: slices.Concat(compile, []string{output, "-c"})},
+		{name: "native", build: slices.Concat(compile, []string{output, "-pthread"}), command: []string{output}},
+	}
 }
 
-func (t tool) run(file string, flags []string, timeout time.Duration) (result, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	command := exec.CommandContext(ctx, t.command[0], slices.Concat(t.command[1:], flags, []string{file})...)
+func (t tool) installed() bool {
+	_, err := exec.LookPath(slices.Concat(t.build, t.command)[0])
+	return err == nil
+}
+
+func (p program) command(ctx context.Context, words []string) *exec.Cmd {
+	var filled []string
+	for _, word := range words {
+		switch word {
+		case "FLAGS":
+			filled = append(filled, p.flags...)
+		case "FILE":
+			filled = append(filled, p.file)
+		default:
+			filled = append(filled, word)
+		}
+	}
+	command := exec.CommandContext(ctx, filled[0], filled[1:]...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	return command
+}
+
+func (t tool) run(p program, timeout time.Duration) (result, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	if t.build != nil {
+		if output, err := p.command(ctx, t.build).CombinedOutput(); err != nil {
+			return result{}, fmt.Errorf("building %s: %w\n%s", p.file, err, output)
+		}
+	}
+	command, began := p.command(ctx, t.command), time.Now()
 	output, err := command.CombinedOutput()
 	state := command.ProcessState
-	if state == nil {
-		return result{}, fmt.Errorf("running %s: %w", t.name, err)
+	if state == nil || (err != nil && t.safe == nil) {
+		return result{}, fmt.Errorf("running %s on %s: %w\n%s", t.name, p.file, err, output)
 	}
-	r := result{verdict: unknown, executions: "-", cpu: state.UserTime() + state.SystemTime(), peakKiB: state.SysUsage().(*syscall.Rusage).Maxrss}
-	if t.safe.Match(output) {
+	r := result{
+		verdict: unknown, executions: "-", cpu: state.UserTime() + state.SystemTime(), wall: time.Since(began),
+		peakKiB: state.SysUsage().(*syscall.Rusage).Maxrss,
+	}
+	switch {
+	case t.safe == nil:
+		r.verdict = "-"
+		return r, nil
+	case t.safe.Match(output):
 		r.verdict = "safe"
-	} else if t.bug.Match(output) {
+	case t.bug.Match(output):
 		r.verdict = "bug"
 	}
 	if count := t.executions.FindSubmatch(output); count != nil {
