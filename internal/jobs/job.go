@@ -80,7 +80,14 @@ func (r *Runner) conclude(serving context.Context, j *job, report *analysis.Repo
 		if outcome = string(report.Verdict); report.Stopped == analysis.StoppedCancelled {
 			outcome = string(store.Cancelled)
 		}
-		if failure = r.store.Finish(ctx, id, report); failure == nil {
+		// A report is given up only if it does not fit on a disk that has room.
+		if failure = r.store.Finish(ctx, id, report); store.IsDiskFull(failure) {
+			if err := r.store.CheckRoom(); err != nil {
+				return "", err
+			}
+			failure = r.store.Finish(ctx, id, report)
+		}
+		if failure == nil {
 			return outcome, nil
 		}
 		failure = fmt.Errorf("the results could not be stored: %w", failure)
