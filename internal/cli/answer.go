@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,8 @@ func cancelledReport(sources []analysis.Source, options analysis.Options) *analy
 }
 
 func (q *question) searchHere(ctx context.Context, options analysis.Options) (tracer, *analysis.Report, error) {
+	const leastHeap = 64 << 20                                     // Heddle itself needs some, and would do little but collect
+	debug.SetMemoryLimit(max(options.MemoryLimit/10*9, leastHeap)) // or garbage would double the budget
 	var stopProgress func()
 	options.Progress, stopProgress = showProgress()
 	defer stopProgress()

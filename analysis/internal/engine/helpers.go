@@ -28,9 +28,9 @@ func (w *Worker) SpareCores() int {
 func (w *Worker) Recruit(ctx context.Context, count int, work func(context.Context, *Worker) error) *Helpers {
 	h := &Helpers{leader: w, failures: make([]error, count)}
 	ctx, h.stop = context.WithCancel(ctx)
-	w.MemoryLimit /= int64(count + 1)
+	w.Search.memoryAssured /= int64(count + 1)
 	for i := range count {
-		search := &Search{Question: w.Search.Question, discoveries: w.Search.discoveries}
+		search := &Search{Question: w.Search.Question, discoveries: w.Search.discoveries, memoryAssured: w.Search.memoryAssured}
 		if own := w.Search.turn; own != nil {
 			search.turn = own.rota.newTurn(own.account)
 		}
@@ -55,7 +55,7 @@ func (h *Helpers) Wait() error {
 	leader := h.leader
 	leader.Idle(h.running.Wait)
 	h.stop()
-	leader.MemoryLimit *= int64(len(h.workers) + 1)
+	leader.Search.memoryAssured *= int64(len(h.workers) + 1)
 	for _, helper := range h.workers {
 		leader.executions += helper.executions
 		leader.sliceFailed = leader.sliceFailed || helper.sliceFailed

@@ -48,11 +48,14 @@ type Search struct {
 
 	notices machine.Notices // of this engine alone: a hunter's gap does not spoil another's proof
 	turn    *turn           // nil unless the engine shares the cores with others
+	// memoryAssured is what each of its workers may hold, however much the others do.
+	memoryAssured int64
 }
 
 // discoveries are shared by all engines.
 type discoveries struct {
-	Stats Stats
+	Stats         Stats
+	memoryClaimed atomic.Int64
 
 	stop  context.CancelCauseFunc
 	facts func() *flow.Facts

@@ -23,7 +23,7 @@ type Entrant struct {
 //
 // They take turns by the work that they have done and not by the clock, so with one job a search
 // goes the same way each time. Only a turn that takes far longer than its work suggests, as on a hard
-// query, is charged by the clock.
+// query, is charged by the clock. When memory runs short, the first engine keeps half of it.
 func (s *Search) Share(ctx context.Context, entrants []Entrant) (Outcome, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -33,7 +33,9 @@ func (s *Search) Share(ctx context.Context, entrants []Entrant) (Outcome, error)
 		own := rota.newTurn(&account{order: i, share: entrant.Share, used: -entrant.Lead / entrant.Share})
 		rota.waiting = append(rota.waiting, own)
 		searches[i] = &Search{Question: s.Question, discoveries: s.discoveries, turn: own}
-		searches[i].Machine.MemoryLimit /= 2 // few engines are ever large at once
+		if searches[i].memoryAssured = s.usableMemory() / 2; i > 0 {
+			searches[i].memoryAssured /= int64(len(entrants) - 1)
+		}
 	}
 	outcomes, failures := make([]Outcome, len(entrants)), make([]error, len(entrants))
 	proved := func(i int) bool { return outcomes[i].Exhaustive && len(searches[i].Notices().Gaps) == 0 }

@@ -23,6 +23,8 @@ type Worker struct {
 	Predicted bool
 	// Pathfinder is set for the one engine that goes first, until its first execution is harvested.
 	Pathfinder bool
+	// Holds, if set, tells how many bytes the engine holds besides the machine.
+	Holds func() int64
 
 	ctx         context.Context //nolint:containedctx // a worker lives within one call of an engine
 	engine      string
@@ -32,6 +34,7 @@ type Worker struct {
 	pairCache   map[accessKey]*cachedAccess
 	counted     struct{ instructions, steps, probes, queries int64 }
 	executions  int64
+	claimed     int64 // bytes
 	solving     time.Duration
 	began       time.Time
 	conditions  []term.ID
@@ -59,12 +62,14 @@ func (s *Search) newWorker(ctx context.Context, engine string, config machine.Co
 	}
 	w.Mode, w.Hooks.Tick = machine.Symbolic, w.count
 	w.solver = solver.New(w.Terms, s.Z3)
+	w.claimMemory()
 	return w
 }
 
 // Close stops the solver, and hands the worker's notices to the search.
 func (w *Worker) Close() {
 	w.count()
+	w.Search.memoryClaimed.Add(-w.claimed)
 	_ = w.solver.Close() // its answers were checked as they came, so how it exits changes nothing
 	w.Search.mutex.Lock()
 	defer w.Search.mutex.Unlock()
@@ -159,6 +164,7 @@ func (w *Worker) count() {
 	work := w.instructionWork() + stepWork*(w.StepsRun-w.counted.steps) + probeWork*(w.Probes-w.counted.probes)
 	w.counted.probes = w.Probes
 	w.counted.instructions, w.counted.steps, w.counted.queries = w.Instructions, w.StepsRun, w.solver.Queries()
+	w.claimMemory()
 	w.Search.turn.spend(work)
 }
 
@@ -258,11 +264,11 @@ func (w *Worker) ReportFailures() {
 func (w *Worker) confirm(failure *machine.Failure, bug machine.Identity) (Finding, bool) {
 	const long = 500
 	if failure.Step > long && failure.Waits == nil {
-		if finding, replayed := Confirm(w.ctx, w.Config, schedule.Causes(w.Machine, failure), bug); replayed {
+		if finding, replayed := Confirm(w.ctx, w.Search.Machine, schedule.Causes(w.Machine, failure), bug); replayed {
 			return finding, true
 		}
 	}
-	return Confirm(w.ctx, w.Config, schedule.Capture(w.Machine, failure.Step+1), bug)
+	return Confirm(w.ctx, w.Search.Machine, schedule.Capture(w.Machine, failure.Step+1), bug)
 }
 
 // Confirm replays a witness, with concrete inputs on a fresh machine, and returns the bug if it is met.
@@ -280,16 +286,6 @@ func Confirm(ctx context.Context, config machine.Config, w witness.Witness, bug 
 		}
 	}
 	return Finding{}, false
-}
-
-// OutOfMemory reports whether the worker, with what its engine holds besides, is over its budget.
-// If so, it notes that as a Gap.
-func (w *Worker) OutOfMemory(besides int64) bool {
-	if w.Bytes()+besides <= w.MemoryLimit {
-		return false
-	}
-	w.Notices.AddGap(machine.Gap{Kind: machine.OutOfMemory, Message: "the search outgrew its memory budget"})
-	return true
 }
 
 // NoteEndless notes that the execution was cut short while a thread was still running.

@@ -44,6 +44,7 @@ type tester struct {
 	opening    machine.Mark      // where every execution starts
 	unanalysed []witness.Witness // executions whose paths are new
 	unsolved   []*trace          // analysed without the solver's help, and waiting for it
+	queued     int64             // bytes, in unanalysed
 	held       int64             // bytes, in unsolved
 	stepLimit  int
 	flips      map[outcome]int
@@ -59,7 +60,7 @@ func newTester(ctx context.Context, search *engine.Search) *tester {
 		misses: map[attempt]int{},
 	}
 	t.LogAlone, t.InputBudget, t.Improvise = true, engine.HuntingBudget, improvise
-	t.Hooks.Branch = t.coverage.visit
+	t.Hooks.Branch, t.Holds = t.coverage.visit, func() int64 { return t.held + t.queued }
 	return t
 }
 
@@ -75,9 +76,9 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	var err error
 	for err == nil && t.working() {
 		switch {
-		case len(t.unanalysed) > 0 && t.held < min(mostHeld, t.MemoryLimit/8):
+		case len(t.unanalysed) > 0 && (t.held == 0 || t.held < min(mostHeld, t.MemoryLimit/8)):
 			next := t.unanalysed[0]
-			t.unanalysed = t.unanalysed[1:]
+			t.unanalysed, t.queued = t.unanalysed[1:], t.queued-engine.WitnessBytes(next)
 			err = t.analyse(next)
 		case len(t.unsolved) > 0:
 			if t.Search.Pairs { // one query can take longer than a whole proof
@@ -94,7 +95,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	return engine.Outcome{Shortfall: fmt.Sprintf("def-use testing had %d paths left to analyse", len(t.unanalysed)+len(t.unsolved))}, err
 }
 
-func (t *tester) working() bool { return t.ctx.Err() == nil && !t.OutOfMemory(t.held) }
+func (t *tester) working() bool { return t.ctx.Err() == nil && !t.OutOfMemory() }
 
 // runOpening runs, once for all executions, what main does before its first event. A program often
 // reads its files and fills its arrays there. If that depends on an input, each execution must do it anew.
@@ -200,7 +201,8 @@ func (t *tester) run(plan witness.Witness, why purpose, longestTurn int) {
 		if !complete {
 			steps = min(steps, endlessSteps/2)
 		}
-		t.unanalysed = append(t.unanalysed, schedule.Capture(t.Machine, steps))
+		next := schedule.Capture(t.Machine, steps)
+		t.unanalysed, t.queued = append(t.unanalysed, next), t.queued+engine.WitnessBytes(next)
 	}
 }
 

@@ -98,13 +98,23 @@ func newExplorer(w *engine.Worker, twins *engine.Twins, how method) *explorer {
 	if how.summarizes {
 		e.summaries = newSummaries()
 	}
+	w.Holds = e.bytes
 	w.KeepPrints(how.summarizes)
 	return e
 }
 
+func (e *explorer) bytes() int64 {
+	const perNode, perKind = 640, 128
+	held := int64(len(e.nodes))*perNode + e.clocks.Bytes()
+	if s := e.summaries; s != nil {
+		held += s.bytes + int64(len(s.accesses.kinds))*perKind
+	}
+	return held
+}
+
 // explore searches on from the latest step, and reports whether it has run out of work.
 func (e *explorer) explore(ctx context.Context) (done bool, err error) {
-	for ctx.Err() == nil && (e.crew == nil || !e.crew.stopped.Load()) && !e.OutOfMemory(int64(len(e.nodes))*512) {
+	for ctx.Err() == nil && (e.crew == nil || !e.crew.stopped.Load()) && !e.OutOfMemory() {
 		below, err := e.descend(ctx)
 		if err != nil || e.endless || e.MustRestart() {
 			return false, err
@@ -316,6 +326,7 @@ func (e *explorer) backUp(below summary) (bool, error) {
 		if below = n.summary; e.summaries != nil {
 			e.remember(n)
 		}
+		n.summary = summary{} // a spare node must not keep what the tables let go
 	}
 	return e.nextSharedVariant()
 }

@@ -225,10 +225,8 @@ func (e *explorer) remember(n *node) {
 		s.generalizes = false
 		clear(s.byShape)
 	}
-	if s.bytes > e.MemoryLimit/2 {
-		clear(s.byState)
-		clear(s.byShape)
-		s.bytes = 0
+	if s.bytes > (e.MemoryLimit-e.Bytes())/2 { // a third of what the machine leaves
+		s.byState, s.byShape, s.bytes = map[machine.Fingerprint]*remembered{}, map[machine.Fingerprint]*remembered{}, 0
 	}
 	if s.spent > trial && s.saved < s.spent {
 		e.summaries = nil

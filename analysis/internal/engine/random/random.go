@@ -51,8 +51,8 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		length: 1, behaviours: map[uint64]bool{}, postponed: map[*machine.Thread]int{}, steering: steering{outcomes: map[outcome]*history{}},
 	}
 	defer h.Close()
-	h.Draw = h.draw
-	for ; ctx.Err() == nil && h.runs < 4*h.lastNews+patience && !h.OutOfMemory(int64(len(h.behaviours))*32); h.runs++ {
+	h.Draw, h.Holds = h.draw, func() int64 { return int64(len(h.behaviours)) * 32 }
+	for ; ctx.Err() == nil && h.runs < 4*h.lastNews+patience && !h.OutOfMemory(); h.runs++ {
 		h.stepLimit, h.InputBudget = h.nextLimit(), max(engine.HuntingBudget/64, h.Instructions/16)
 		h.Reset()
 		h.Model.Clear()

@@ -25,12 +25,18 @@ const (
 // fork is a path that has yet to run. It follows its parent for some events, and then switches
 // thread or goes the other way at a decision.
 type fork struct {
-	parent   *witness.Witness
+	parent   *parent
 	events   int
 	thread   int // to switch to, or -1
 	decision int // to flip, if the fork does not switch
 	switches int // so far, this one included
 	kind     forkKind
+}
+
+// parent is a path that has run, and how many of its forks have not.
+type parent struct {
+	witness.Witness
+	forks int
 }
 
 // forkKind is what a fork adds to coverage.
@@ -42,12 +48,17 @@ type forkKind struct {
 
 // explore runs the tree of paths that fork at a partition's points, and infers points from the first few.
 func (s *sifter) explore(points partition, executions int) error {
-	pending, analysed := []fork{{parent: &witness.Witness{}, thread: -1, decision: -1}}, 0
+	const forkBytes = 64
+	pending, analysed, inParents := []fork{{parent: &parent{forks: 1}, thread: -1, decision: -1}}, 0, int64(0)
+	s.Holds = func() int64 { return inParents + int64(cap(pending))*forkBytes }
 	for ; executions > 0 && len(pending) > 0 && s.working(); executions-- {
 		at := s.choose(pending)
 		next := pending[at]
 		pending[at] = pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
+		if next.parent.forks--; next.parent.forks == 0 {
+			inParents -= engine.WitnessBytes(next.parent.Witness)
+		}
 		s.tried[next.kind]++
 		feasible, err := s.enter(next)
 		if err != nil {
@@ -58,10 +69,13 @@ func (s *sifter) explore(points partition, executions int) error {
 		}
 		forks := s.finish(next, points)
 		path := schedule.Capture(s.Machine, len(s.Machine.Steps))
-		for i := range forks {
-			forks[i].parent = &path
+		if forks = forks[:min(len(forks), mostForks-len(pending))]; len(forks) > 0 {
+			parent := &parent{path, len(forks)}
+			for i := range forks {
+				forks[i].parent = parent
+			}
+			pending, inParents = append(pending, forks...), inParents+engine.WitnessBytes(path)
 		}
-		pending = append(pending, forks[:min(len(forks), mostForks-len(pending))]...)
 		if analysed < s.Paths {
 			analysed++
 			s.infer(path)

@@ -41,6 +41,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	search.SetPhase("visiting every state")
 	return search.Prove(ctx, "states", func(w *engine.Worker, _ *engine.Twins) (engine.Outcome, error) {
 		e := &explorer{Worker: w, ctx: ctx, discipline: newDiscipline(w), table: newTable(w), open: map[machine.Fingerprint]bool{}}
+		w.Holds = func() int64 { return e.table.bytes() + e.discipline.bytes() }
 		w.KeepPrints(true)
 		if e.explore(w.Threads[0]); !e.stopped {
 			return engine.Outcome{Exhaustive: ctx.Err() == nil}, nil
@@ -94,7 +95,7 @@ func (e *explorer) visit(enabled []*machine.Thread) (live cellSet) {
 	switch {
 	case e.open[state]:
 		e.giveUp("the program may never end")
-	case e.ctx.Err() != nil || e.OutOfMemory(e.table.bytes()+e.discipline.bytes()):
+	case e.ctx.Err() != nil || e.OutOfMemory():
 		e.stopped = true
 	case len(enabled) == 0:
 		e.Conclude()

@@ -81,7 +81,9 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 }
 
 func (e *explorer) explore(ctx context.Context) (engine.Outcome, error) {
-	for ctx.Err() == nil && !e.OutOfMemory(e.bytes()) {
+	const perNode = 400
+	e.Holds = func() int64 { return e.bytes() + int64(len(e.nodes))*perNode }
+	for ctx.Err() == nil && !e.OutOfMemory() {
 		if e.descend(ctx); e.endless || e.channels.haveLessons() || e.MustRestart() {
 			break
 		}

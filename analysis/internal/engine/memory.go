@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"heddle/analysis/internal/machine"
+	"heddle/analysis/internal/witness"
+)
+
+// WitnessBytes estimates the memory that a witness takes.
+func WitnessBytes(w witness.Witness) int64 { return int64(96*cap(w.Inputs) + 16*cap(w.Schedule) + 64) }
+
+// usableMemory is what the workers may hold together. The rest of the budget is for garbage.
+func (s *Search) usableMemory() int64 { return s.Machine.MemoryLimit / 4 * 3 }
+
+// claimMemory counts what the worker holds, and lets its machine have what the others leave.
+func (w *Worker) claimMemory() {
+	const trifle = 1 << 16 // not worth a write that other cores must see
+	s, besides := w.Search, int64(0)
+	if w.Holds != nil {
+		besides = w.Holds()
+	}
+	if growth := w.Bytes() + besides - w.claimed; growth > trifle || growth < -trifle {
+		w.claimed += growth
+		s.memoryClaimed.Add(growth)
+	}
+	w.MemoryLimit = max(s.usableMemory()-s.memoryClaimed.Load()+w.claimed, s.memoryAssured) - besides
+}
+
+// OutOfMemory reports whether the worker is over its part of the budget. If so, it notes that as a Gap.
+func (w *Worker) OutOfMemory() bool {
+	if w.claimMemory(); w.Bytes() <= w.MemoryLimit {
+		return false
+	}
+	w.Notices.AddGap(machine.Gap{Kind: machine.OutOfMemory, Message: "the search outgrew its memory budget"})
+	return true
+}
