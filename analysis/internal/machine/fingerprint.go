@@ -119,8 +119,8 @@ func (m *Machine) printChange(o *Object, offset, size uint32, adds bool) {
 	// A section or a lifted step may be taken back before it ends.
 	if !adds && debt.printed > o.Size+blockSize && m.stepping && m.current.sectionDepth == 0 {
 		debt.unprinted = true
-		if last := len(m.unprinted) - 1; last < 0 || m.unprinted[last] != o { // a stack slot is used over and over
-			m.unprinted = append(m.unprinted, o)
+		if !o.owing { // a stack slot is used over and over
+			o.owing, m.unprinted = true, append(m.unprinted, o)
 		}
 		offset, size = 0, o.Size
 	}
@@ -130,6 +130,7 @@ func (m *Machine) printChange(o *Object, offset, size uint32, adds bool) {
 
 func (m *Machine) payPrintDebts() {
 	for _, o := range m.unprinted {
+		o.owing = false
 		if c := o.contents; c != nil && c.unprinted {
 			c.printDebt = printDebt{}
 			m.printBytes(o, 0, o.Size, true)
@@ -152,9 +153,13 @@ func (m *Machine) printObject(o *Object, adds bool) {
 	if o.Shared && !o.Zeroed { // this names its uninitialized bytes
 		fact = fact.Then(uint64(o.Serial))
 	}
-	if m.Prints.Shape.change(fact, adds); !adds && !o.contents.unprinted {
+	if m.Prints.Shape.change(fact, adds); adds {
+		return
+	}
+	if !o.contents.unprinted {
 		m.printBytes(o, 0, o.Size, false)
 	}
+	o.contents.printDebt = printDebt{} // going back to a Mark revives these contents, printed
 }
 
 // printDefinition notes which line last wrote some bytes, which a search for def-use pairs can tell.

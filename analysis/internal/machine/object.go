@@ -54,6 +54,7 @@ type Object struct {
 	stamp uint64
 	// variable is set for a global that can be a Variable.
 	variable bool
+	owing    bool // it is listed among the unprinted
 }
 
 // objectState is the part of an object that the trail copies when it is made or freed.

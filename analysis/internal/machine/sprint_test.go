@@ -156,6 +156,7 @@ func TestSprintGoesBackAsTheGeneralCaseDoes(t *testing.T) {
 func TestKeptPrintsAreThoseOfTheState(t *testing.T) {
 	t.Parallel()
 	requireTruePrints(t, "busy.c")
+	requireTruePrints(t, "rewritten.c")
 }
 
 func requireTruePrints(t *testing.T, name string) {
