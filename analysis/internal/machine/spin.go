@@ -94,12 +94,14 @@ func (t *Thread) beginLap() {
 // skipsLap passes a loop head at which the thread need not be compared with a lap ago. If no rival can
 // see the laps, then noticing a spin some laps late costs nothing.
 func (m *Machine) skipsLap(t *Thread, loop int64) bool {
-	const eager, period = 1024, 256
+	// After the first laps, one run of 8 in 32 is compared. They are scattered, since at a fixed period
+	// the head of an outer loop could always fall between them.
+	const eager, golden = 1024, 0x9e3779b1
 	if !m.alone() && t.lapOf(loop).observations != t.observations {
 		return false
 	}
 	next := t.lapsRun + 1
-	if (m.alone() && t.effects != t.lapEffects) || (next > eager && next%period >= 8 && t.inputs+t.choices == 0) {
+	if (m.alone() && t.effects != t.lapEffects) || (next > eager && (next/8*golden)>>27 != 0 && t.inputs+t.choices == 0) {
 		t.lapsRun = next
 		t.beginLap()
 		return true
