@@ -27,8 +27,13 @@ func threads(globals, setup string, bodies ...string) string {
 // prove returns how many complete and partial executions it takes to prove a program safe.
 func prove(t *testing.T, text, engine string, reductions ...string) (complete, partial int64) {
 	t.Helper()
+	return proveWith(t, text, engine, 1, reductions...)
+}
+
+func proveWith(t *testing.T, text, engine string, jobs int, reductions ...string) (complete, partial int64) {
+	t.Helper()
 	without := slices.DeleteFunc(slices.Clone(analysis.Reductions), func(name string) bool { return slices.Contains(reductions, name) })
-	options := analysis.Options{Engine: engine, Checks: []string{"assert"}, Without: without, Jobs: 1}
+	options := analysis.Options{Engine: engine, Checks: []string{"assert"}, Without: without, Jobs: jobs}
 	report, err := analysis.Check(t.Context(), []analysis.Source{{Name: "count.c", Content: []byte(text)}}, options)
 	if err != nil || report.Verdict != analysis.Safe {
 		t.Fatalf("%s with %v: %v, %+v\n%s", engine, reductions, err, report, text)
@@ -113,6 +118,26 @@ func TestSlicingSkipsWhatNoCheckDependsOn(t *testing.T) {
 		}
 		if none, _ := prove(t, strings.Replace(text, "assert(x < 2);", "", 1), engine, "slicing"); none != 0 {
 			t.Errorf("%s ran %d executions of a program with no assertion", engine, none)
+		}
+	}
+}
+
+func TestSeveralCoresRunEachTraceOnce(t *testing.T) {
+	t.Parallel()
+	// Oldest first, the seeker's search is mostly blocked executions, and so it changes its order.
+	seekers := []string{"for (int i = 9; a[i] != 0; i--) {}"}
+	for i := range 9 {
+		seekers = append(seekers, fmt.Sprintf("a[%d] = a[%d] + 1;", i+1, i))
+	}
+	for name, text := range map[string]string{
+		"seven lockers":       threads("pthread_mutex_t m; int x;", "", slices.Repeat([]string{counted}, 7)...),
+		"a seeker in a chain": threads("atomic_int a[10];", "", seekers...),
+	} {
+		want, _ := prove(t, text, "unfold")
+		for _, jobs := range []int{1, 2, 5} {
+			if got, _ := proveWith(t, text, "prune", jobs); got != want || want < 1000 {
+				t.Errorf("%s: %d jobs ran %d executions, and the unfolding %d", name, jobs, got, want)
+			}
 		}
 	}
 }

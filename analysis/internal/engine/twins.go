@@ -44,7 +44,12 @@ func (s *Twins) Waits(t *machine.Thread) bool {
 }
 
 // Settle readies the reduction for helpers, which cannot tell each other when they begin to rely on it.
-func (s *Twins) Settle() { s.on = s.relied }
+// It reports false if the search must first start again: a thread whose twin was singled out after it was
+// created would have another on a helper's machine.
+func (s *Twins) Settle() bool {
+	s.on = s.relied
+	return !s.on || !slices.ContainsFunc(s.w.Threads, func(t *machine.Thread) bool { return !t.Singled && t.Twin != nil && t.Twin.Singled })
+}
 
 // Relied reports whether the search has met any twins.
 func (s *Twins) Relied() bool { return s.relied }

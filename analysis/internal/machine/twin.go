@@ -44,7 +44,9 @@ func (m *Machine) SingleOut(t *Thread) {
 
 // LearnSinglings singles out the threads that another machine of the same program has.
 func (m *Machine) LearnSinglings(from *Machine) {
+	known := len(m.singled)
 	maps.Copy(m.singled, from.singled)
+	m.Singlings += len(m.singled) - known // this machine may never have started them
 	for family := slices.Clone(m.Threads[:min(1, len(m.Threads))]); len(family) > 0; family = family[1:] {
 		if family = append(family, family[0].children...); m.singled[family[0].lineage] {
 			m.SingleOut(family[0])

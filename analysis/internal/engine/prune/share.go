@@ -46,7 +46,11 @@ func (e *explorer) recruit(ctx context.Context) {
 	if e.alone = count == 0; e.alone {
 		return
 	}
-	e.twins.Settle()
+	if !e.twins.Settle() {
+		again := e.method
+		e.retry = &again
+		return
+	}
 	e.crew, e.hasTask = newCrew(), true
 	crew, how := e.crew, method{summarizes: e.summaries != nil, newestFirst: e.newestFirst, settled: true, eager: e.eager}
 	e.recruits = e.Recruit(ctx, count, func(ctx context.Context, w *engine.Worker) (err error) {
