@@ -1,8 +1,10 @@
 package analysis_test
 
 import (
+	"context"
 	"reflect"
 	"testing"
+	"time"
 
 	"heddle/analysis"
 )
@@ -26,6 +28,37 @@ func TestAutoReportsABugOnceAndTheSameWayEachTime(t *testing.T) {
 		}
 		if len(report.Findings) != 1 || report.Findings[0].Engine == "" || !reflect.DeepEqual(report.Findings, first) {
 			t.Fatalf("run %d found %+v, and the first %+v", run, report.Findings, first)
+		}
+	}
+}
+
+// A machine takes two bytes for each of the program's, so this needs 16 MiB to load.
+var withTable = []analysis.Source{{
+	Name: "table.c", Content: []byte(threads("char table[8 << 20]; atomic_int x;", "table[1] = 1;", "x++;", "x += 2;", "assert(x < 4);")),
+}}
+
+func TestAutoProvesWhereNotEveryEngineFitsInMemory(t *testing.T) {
+	t.Parallel()
+	for _, jobs := range []int{1, 4} {
+		report, err := analysis.Check(t.Context(), withTable, analysis.Options{MemoryLimit: 64 << 20, Jobs: jobs, Timeout: time.Minute})
+		if err != nil || report.Verdict != analysis.Safe {
+			t.Errorf("%d jobs: %v, %+v", jobs, err, report)
+		}
+	}
+}
+
+func TestEveryEngineSaysThatAProgramIsTooLargeToLoad(t *testing.T) {
+	t.Parallel()
+	program, err := analysis.Compile(t.Context(), withTable, analysis.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, engine := range analysis.Engines {
+		for _, search := range []func(context.Context, analysis.Options) (*analysis.Report, error){program.Check, program.Pairs} {
+			report, err := search(t.Context(), analysis.Options{Engine: engine, MemoryLimit: 12 << 20, Timeout: time.Minute})
+			if err != nil || report.Verdict != analysis.Unknown || report.Stopped != analysis.StoppedMemory || report.PairsComplete {
+				t.Errorf("%s: %v, %+v", engine, err, report)
+			}
 		}
 	}
 }

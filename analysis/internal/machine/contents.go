@@ -69,10 +69,27 @@ func (c *contents) footprint() int64 {
 
 // reserve counts memory that an object is about to take.
 func (m *Machine) reserve(bytes int64) {
-	if bytes > 1<<16 && m.Bytes()+bytes > m.MemoryLimit {
+	m.requireRoom(bytes)
+	m.objectBytes += bytes
+}
+
+func (m *Machine) requireRoom(bytes int64) {
+	if bytes > largeBytes && !m.hasRoom(bytes) {
 		m.abandon(OutOfMemory, "the program's objects do not fit in the memory budget")
 	}
-	m.objectBytes += bytes
+}
+
+// largeBytes is too much memory to take on trust until the next poll.
+const largeBytes = 1 << 16
+
+// hasRoom shows a large need to whoever shares the budget, before they can take the same room.
+func (m *Machine) hasRoom(bytes int64) bool {
+	if bytes > largeBytes && m.Hooks.Tick != nil {
+		m.objectBytes += bytes
+		m.Hooks.Tick()
+		m.objectBytes -= bytes
+	}
+	return m.Bytes()+bytes <= m.MemoryLimit
 }
 
 func (m *Machine) makeRich(c *contents) {

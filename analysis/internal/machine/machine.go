@@ -232,7 +232,7 @@ func (m *Machine) Output() []byte { return m.output }
 // Bytes is about how much memory the machine holds.
 func (m *Machine) Bytes() int64 {
 	const perSymbol = 160 // in the map and the Model
-	return m.objectBytes + m.space.bytes + m.trail.bytes() + m.clocks.Bytes() + m.Terms.Bytes() +
+	return m.objectBytes + m.space.bytes + m.trail.bytes() + m.clocks.Bytes() + 2*m.Terms.Bytes() + m.Model.Bytes() +
 		sizeOf(m.Steps) + sizeOf(m.Accesses) + sizeOf(m.Path) + sizeOf(m.Inputs) +
 		int64(len(m.output)+len(m.symbols)*perSymbol)
 }

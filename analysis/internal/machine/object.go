@@ -80,7 +80,7 @@ func (o *Object) slotHolds(address uint64) bool {
 }
 
 func (m *Machine) allocate(owner *Thread, size uint64, align int, origin Origin) *Object {
-	if size > maxObjectSize || (size > blockSize && m.Bytes()+2*int64(size) > m.MemoryLimit) {
+	if size > maxObjectSize || (size > blockSize && !m.hasRoom(2*int64(size))) {
 		m.abandon(OutOfMemory, "an object of %d bytes does not fit in the memory budget", size)
 	}
 	lead := uint64(min(max(align, margin), 1<<pageBits))

@@ -1,6 +1,9 @@
 package machine
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // trail holds what has been overwritten. Each Mark and Restore starts a new stamp, and a thread,
 // an object or a block of bytes is saved when it first changes under that stamp. So going back
@@ -163,6 +166,7 @@ func (m *Machine) saveObject(o *Object) {
 }
 
 func (m *Machine) saveBlocks(c *contents, offset, size uint32) {
+	m.requireRoom(int64(size>>blockBits) * 2 * int64(unsafe.Sizeof(savedBlock{})))
 	for block := offset >> blockBits; block<<blockBits < offset+size; block++ {
 		if c.stamps[block] == m.trail.stamp {
 			continue

@@ -221,7 +221,8 @@ func (e *explorer) remember(n *node) {
 		}
 		s.bytes += int64(384 + 24*len(n.predicate) + futureAccessBytes*len(n.future))
 	}
-	if s.generalizes && s.spentOnPredicates > trial && s.savedByPredicates < s.spentOnPredicates {
+	wasteful := s.spentOnPredicates > trial && s.savedByPredicates < s.spentOnPredicates
+	if s.generalizes && (wasteful || e.Terms.Bytes() > e.MemoryLimit/16) { // terms are never freed
 		s.generalizes = false
 		clear(s.byShape)
 	}

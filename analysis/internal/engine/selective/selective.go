@@ -70,7 +70,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	return engine.Outcome{Shortfall: "the inferred interleaving points gave no bug, which proves nothing: try the auto engine"}, nil
 }
 
-func (s *sifter) working() bool { return s.ctx.Err() == nil && !s.OutOfMemory() }
+func (s *sifter) working() bool { return s.ctx.Err() == nil && len(s.Threads) > 0 && !s.OutOfMemory() }
 
 // modeFor returns how a step's points are split. SINGLETONS applies to the last step alone.
 func (s *sifter) modeFor(step, steps int) string {

@@ -40,6 +40,9 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	}
 	search.SetPhase("visiting every state")
 	return search.Prove(ctx, "states", func(w *engine.Worker, _ *engine.Twins) (engine.Outcome, error) {
+		if len(w.Threads) == 0 { // the program did not load
+			return engine.Outcome{}, nil
+		}
 		e := &explorer{Worker: w, ctx: ctx, discipline: newDiscipline(w), table: newTable(w), open: map[machine.Fingerprint]bool{}}
 		w.Holds = func() int64 { return e.table.bytes() + e.discipline.bytes() }
 		w.KeepPrints(true)
