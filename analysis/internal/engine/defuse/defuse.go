@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"heddle/analysis/internal/engine"
 	"heddle/analysis/internal/machine"
@@ -73,6 +74,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 	search.SetPhase("guided execution")
 	t.runOpening()
 	t.execute(witness.Witness{}, guided)
+	letOthersFirst := sync.OnceFunc(t.letOthersFirst)
 	var err error
 	for err == nil && t.working() {
 		switch {
@@ -81,9 +83,7 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 			t.unanalysed, t.queued = t.unanalysed[1:], t.queued-engine.WitnessBytes(next)
 			err = t.analyse(next)
 		case len(t.unsolved) > 0:
-			if t.Search.Pairs { // one query can take longer than a whole proof
-				t.GiveUpLead()
-			}
+			letOthersFirst()
 			next := t.unsolved[0]
 			t.unsolved, t.held = t.unsolved[1:], t.held-next.bytes()
 			err = t.solve(next)
@@ -93,6 +93,17 @@ func Run(ctx context.Context, search *engine.Search) (engine.Outcome, error) {
 		}
 	}
 	return engine.Outcome{Shortfall: fmt.Sprintf("def-use testing had %d paths left to analyse", len(t.unanalysed)+len(t.unsolved))}, err
+}
+
+// letOthersFirst comes before the first formula over schedules, which can take longer than a whole proof.
+// It pays in advance, so that the other engines get about as much time as that query may take.
+func (t *tester) letOthersFirst() {
+	const advance = 10_000_000
+	if t.Search.Pairs {
+		t.GiveUpLead()
+	} else {
+		t.Spend(advance)
+	}
 }
 
 func (t *tester) working() bool { return t.ctx.Err() == nil && !t.OutOfMemory() }
