@@ -35,6 +35,7 @@ func (r *runtime) exit(c *machine.Call, done int) {
 	if done == len(r.program.Destructors) {
 		c.Poke(control(c.Thread(), exitsWord), 1)
 		c.EndProcess()
+		return
 	}
 	c.SetPhase(c.Phase() + 1)
 	c.Invoke(machine.FunctionPointer(r.program.Destructors[done]))

@@ -10,7 +10,7 @@ import (
 //
 // A Model that pauses, or invokes a function, returns at once and later runs again from its top. So
 // it does nothing before Visible that it cannot do twice, and it keeps its place with SetPhase. A
-// method that stops the thread does not return.
+// method that stops the thread does not return, but for Finish and EndProcess.
 type Call struct {
 	m        *Machine
 	thread   *Thread
@@ -218,8 +218,15 @@ func (c *Call) Report(check Check, message string, notes ...Note) {
 // Crash ends the process with a bug.
 func (c *Call) Crash(check Check, message string, notes ...Note) { c.m.crash(check, message, notes...) }
 
-// EndProcess ends the process, once no other thread can run.
-func (c *Call) EndProcess() { c.m.stop(Ending) }
+// EndProcess ends the process, once no other thread can run. The Model must then return: most executions
+// end here, and unwinding would take a tenth of a short one's time.
+func (c *Call) EndProcess() {
+	if c.thread.sectionDepth > 0 {
+		c.m.stop(Ending)
+	}
+	c.thread.Status = Ending
+	c.suspended, c.paused = true, true
+}
 
 // Unsupported abandons the thread, naming what it asked for.
 func (c *Call) Unsupported(format string, args ...any) {
