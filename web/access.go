@@ -32,8 +32,12 @@ const (
 	maxSignInBytes    = 4096
 )
 
-// usableToken is too long to guess, and fits in a header and a cookie as it is.
-var usableToken = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]{16,256}$`)
+var tokenCharacters = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]+$`)
+
+// isUsableToken reports whether a token is too long to guess, and fits in a header and a cookie as it is.
+func isUsableToken(token string) bool {
+	return len(token) >= 16 && len(token) <= 256 && tokenCharacters.MatchString(token)
+}
 
 const tokenRule = "must be 16 to 256 characters from letters, digits and ._~+/=-, as `openssl rand -hex 16` prints"
 
@@ -42,7 +46,7 @@ func (c Config) checkExposure(address *net.TCPAddr) error {
 	switch {
 	case c.Token != "" && c.Public:
 		return errors.New("--public lets anyone start runs, and an access token does not: choose one")
-	case c.Token != "" && !usableToken.MatchString(c.Token):
+	case c.Token != "" && !isUsableToken(c.Token):
 		return errors.New("the access token " + tokenRule)
 	case c.Token == "" && !c.Public && !address.IP.IsLoopback():
 		return fmt.Errorf("other machines could reach %s: set an access token with --token or HEDDLE_TOKEN, or pass --public to let anyone start runs", c.Addr)
@@ -62,7 +66,7 @@ func loadOperatorToken(dataDir string) (string, error) {
 		token = rand.Text()
 		return token, os.WriteFile(path, []byte(token+"\n"), 0o600)
 	}
-	if !usableToken.MatchString(token) {
+	if !isUsableToken(token) {
 		return "", fmt.Errorf("the token in %s %s", path, tokenRule)
 	}
 	return token, nil
